@@ -1,0 +1,54 @@
+# A thin layer over CMake and scripts/. Each target installs what it lacks.
+#
+#   make [BUILD=release|dev|sanitize] [WERROR=ON]    builds build/$(BUILD)/dory
+#   make test [BUILD=...] [ARGS='-k joins']          ARGS go to pytest
+#   make lint, make format [FILES='src/base/*.c']    FILES may name folders too
+#   make bench [WORKLOADS=DIR] [ARGS=--help]
+#   make demo, make install [PREFIX=DIR], make clean
+
+BUILD ?= release
+WERROR ?= OFF
+PREFIX ?= /usr/local
+WORKLOADS ?= ../shared/bench
+JOBS ?= $(shell nproc)
+
+TYPE_release := Release
+TYPE_dev := Dev
+TYPE_sanitize := Sanitize
+TYPE := $(or $(TYPE_$(BUILD)),$(error BUILD must be release, dev or sanitize))
+FOLDER := build/$(BUILD)
+
+.PHONY: all demo test lint format bench install clean
+.NOTPARALLEL:
+
+all:
+	@scripts/require build
+	@scripts/build $(FOLDER) $(TYPE) $(WERROR) $(JOBS) dory
+
+demo:
+	@scripts/require build clients
+	@scripts/build $(FOLDER) $(TYPE) $(WERROR) $(JOBS) dory
+	@scripts/demo $(FOLDER)/dory
+
+test:
+	@scripts/require build clients python
+	@scripts/venv test
+	@scripts/build $(FOLDER) $(TYPE) $(WERROR) $(JOBS) dory unit_tests
+	@build/venv/test/bin/python -m pytest -n 2 --build $(FOLDER) $(ARGS)
+
+lint format:
+	@scripts/require build python lint
+	@scripts/venv lint
+	@build/venv/lint/bin/python -m scripts.lint $(if $(filter format,$@),--fix) $(FILES)
+
+bench:
+	@scripts/require build clients python bench
+	@scripts/venv bench
+	@scripts/build $(FOLDER) $(TYPE) $(WERROR) $(JOBS) dory
+	@build/venv/bench/bin/python -m bench --binary $(FOLDER)/dory --folder $(WORKLOADS) $(ARGS)
+
+install: all
+	cmake --install $(FOLDER) --prefix $(PREFIX)
+
+clean:
+	rm -rf build

@@ -1,0 +1,91 @@
+"""Stream Load, as curl sends it."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+from tests.support.process import memory_bytes
+from tests.support.server import rows, value, wait_until
+from tests.support.work import CREATE_TABLE, CSV, csv_rows, stored_files, unfinished_upload
+
+
+@pytest.mark.parametrize("expect", ["100-continue", ""], ids=["expect", "plain"])
+@pytest.mark.parametrize("chunked", [False, True], ids=["sized", "chunked"])
+def test_load(server, database, connection, tmp_path, chunked, expect):
+    rows(connection, CREATE_TABLE)
+    body = csv_rows(0, 100_000)
+    path = tmp_path / "rows.csv"
+    path.write_bytes(body)
+    command = server.curl_command(database, "t", CSV | {"Expect": expect, "label": "first"})
+    command += ["--verbose", "--upload-file", "-" if chunked else path]
+    curl = subprocess.run(command, input=body if chunked else b"", capture_output=True, check=True)
+
+    assert (b"Transfer-Encoding: chunked" in curl.stderr) == chunked
+    statuses = re.findall(rb"< HTTP/1.1 (\d+)", curl.stderr)
+    assert statuses == ([b"100", b"200"] if expect else [b"200"])
+    wanted = {
+        "Status": "Success",
+        "Message": "OK",
+        "Label": "first",
+        "NumberTotalRows": 100_000,
+        "NumberLoadedRows": 100_000,
+        "NumberFilteredRows": 0,
+        "LoadBytes": len(body),
+    }
+    reply = json.loads(curl.stdout)
+    assert {field: reply.get(field) for field in wanted} == wanted
+    stored = rows(connection, "SELECT * FROM t ORDER BY id")
+    assert [f"{key},{amount},{note}" for key, amount, note in stored] == body.decode().splitlines()
+
+
+def test_a_bad_row_is_named_and_leaves_nothing(start_server, tmp_path):
+    server = start_server()
+    path = tmp_path / "rows.csv"
+    path.write_bytes(csv_rows(0, 300_000) + b"7,seventeen,x\n" + csv_rows(0, 1000))
+    with server.connect("db") as connection:
+        rows(connection, CREATE_TABLE)
+        files = stored_files(server)
+        reply = server.load_file("db", "t", path, CSV | {"strict_mode": "true"})
+        assert reply["Status"] == "Fail"
+        for detail in ("300001", "amount", "seventeen"):
+            assert detail in reply["Message"]
+        assert value(connection, "SELECT count(*) FROM t") == 0
+    wait_until(lambda: stored_files(server) <= files, "the load's files are removed", 10)
+
+
+def test_a_disconnected_load_leaves_nothing(start_server):
+    server = start_server()
+    with server.connect("db") as connection:
+        rows(connection, CREATE_TABLE)
+        files = stored_files(server)
+        with unfinished_upload(server, "db"):
+            assert value(connection, "SELECT count(*) FROM t") == 0
+        wait_until(lambda: not server.busy(), "the load ends")
+        wait_until(lambda: stored_files(server) <= files, "the load's files are removed", 10)
+        assert server.stream_load("db", "t", csv_rows(0, 3), CSV)["Status"] == "Success"
+        assert value(connection, "SELECT count(*) FROM t") == 3
+
+
+def test_an_unknown_table_is_named(server, database, tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_bytes(csv_rows(0, 50_000))
+    reply = server.load_file(database, "absent", path, CSV)
+    assert reply["Status"] == "Fail"
+    assert "absent" in reply["Message"]
+
+
+def test_memory_does_not_grow_with_the_file(start_server, sanitized):
+    if sanitized:
+        pytest.skip("AddressSanitizer holds on to freed memory")
+    limit_bytes = 256 << 20
+    server = start_server("--memory-limit", "256M", "--threads", "2")
+    block = csv_rows(0, 100_000)
+    block_count = 3 * limit_bytes // len(block)
+    with server.connect("db") as connection:
+        rows(connection, CREATE_TABLE)
+        reply = server.stream_load("db", "t", (block for _ in range(block_count)), CSV)
+        assert reply["Status"] == "Success", reply
+        assert memory_bytes(server.process.pid, "VmHWM") < 1.15 * limit_bytes
+        assert value(connection, "SELECT count(*) FROM t") == block_count * 100_000
