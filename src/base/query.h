@@ -1,0 +1,35 @@
+/* The context of one statement or load: its memory, its settings, and the way to stop it. Only the
+ * thread that runs the statement uses `arena`; workers may read everything else. */
+#pragma once
+#include "base/arena.h"
+#include "base/budget.h"
+#include "base/pool.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include <stdatomic.h>
+#include <stdint.h>
+
+typedef struct Query {
+    Arena *arena; /* Destroyed when the query ends; arena_defer() ties pins to it. */
+    Budget *budget;
+    const Settings *settings;
+    Pool *pool; /* May be NULL. */
+    const char *spill_directory;
+    int64_t started_wall_us; /* What now() returns throughout. */
+    const char *database;    /* The session's current one, or NULL. */
+    const char *user;
+    uint32_t connection_id;
+    atomic_int cancelled; /* OK, or the Status that the query must end with. */
+} Query;
+
+/* Copies `settings`, or takes the defaults if it is NULL. The query's budget hangs under
+ * `parent`, which may be NULL. */
+Query *query_create(Budget *parent, const Settings *settings);
+/* Accepts NULL. */
+void query_destroy(Query *query);
+/* Safe from any thread. The first reason stands. */
+void query_cancel(Query *query, Status reason);
+/* Cancellation alone. Cheap, and safe from any thread. */
+MUST_CHECK Status query_check_cancelled(const Query *query);
+/* Cancellation, the arena's budget and this thread's stack: for each recursive step. */
+MUST_CHECK Status query_check(const Query *query);

@@ -1,0 +1,72 @@
+/* Session variables. Each is one row of a table in settings.c, from which lookup, validation and
+ * SHOW VARIABLES all follow. */
+#pragma once
+#include "base/arena.h"
+#include "base/status.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    SETTING_TEXT_BYTES = 256
+};
+
+typedef struct Settings {
+    int64_t query_timeout_seconds;
+    int64_t exec_mem_limit_bytes;
+    int64_t thread_count;
+    int64_t batch_rows;
+    int64_t default_order_by_limit;
+    int64_t sql_select_limit;
+    int64_t wait_timeout_seconds;
+    int64_t net_write_timeout_seconds;
+    int64_t interactive_timeout_seconds;
+    bool autocommit;
+    bool transaction_read_only;
+    bool enable_strict_cast;
+    bool enable_insert_strict;
+    bool enable_insert_value_auto_cast;
+    bool enable_optimizer;
+    bool enable_spill;
+    bool force_spill;
+    char time_zone[SETTING_TEXT_BYTES];
+    char sql_mode[SETTING_TEXT_BYTES];
+    char transaction_isolation[SETTING_TEXT_BYTES];
+    char instruction_set[SETTING_TEXT_BYTES];
+    char verbose_log[SETTING_TEXT_BYTES];
+} Settings;
+
+typedef enum SettingKind {
+    SETTING_INTEGER,
+    SETTING_BYTES, /* An integer that may be written with K, M or G. */
+    SETTING_BOOLEAN,
+    SETTING_TEXT,
+} SettingKind;
+
+typedef enum SettingAccess {
+    SETTING_STORED,
+    SETTING_READ_ONLY, /* Always `initial`; setting it is an error. */
+    SETTING_IGNORED,   /* Always `initial`; drivers may set it, to no effect. */
+} SettingAccess;
+
+typedef struct SettingDef {
+    const char *name;
+    SettingKind kind;
+    SettingAccess access;
+    size_t offset; /* Of its field in Settings. */
+    int64_t lowest;
+    int64_t highest;
+    const char *initial;
+    const char *help;
+} SettingDef;
+
+const SettingDef *settings_all(size_t *count);
+/* Names ignore case. */
+MUST_CHECK Status settings_find(const char *name, const SettingDef **out);
+void settings_reset(Settings *settings);
+MUST_CHECK Status settings_set(Settings *settings, const SettingDef *setting, const char *value);
+/* Numbers and booleans come out as decimal digits. */
+const char *settings_get(const Settings *settings, const SettingDef *setting, Arena *arena);
+
+/* Reads a size such as "512M" or "2G". */
+MUST_CHECK Status settings_parse_bytes(const char *text, int64_t *out);

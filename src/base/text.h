@@ -1,0 +1,20 @@
+/* Builds a short text, such as a message or a plan, in an arena. Start from
+ * `(Text){.arena = arena}`. */
+#pragma once
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/status.h"
+#include <stddef.h>
+
+typedef struct Text {
+    Arena *arena;
+    char *data;
+    size_t length;
+    size_t capacity;
+} Text;
+
+void text_append(Text *text, const char *piece);
+void text_append_bytes(Text *text, Bytes piece);
+PRINTF_LIKE(2) void text_printf(Text *text, const char *format, ...);
+/* Ends in a zero byte, and is never NULL. */
+const char *text_string(const Text *text);

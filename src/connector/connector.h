@@ -1,0 +1,103 @@
+/* The source interface. Tables, files and system tables are all relations, and the executor's one
+ * scan operator reads them all. A connector offers morsels, and answers questions about the one in
+ * hand; pruning, the order of filters and late decoding are the executor's job. */
+#pragma once
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "types/value.h"
+#include "vector/column.h"
+#include "vector/vector.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    MORSEL_ROWS_MAX = 65536
+};
+
+typedef struct Relation Relation;
+/* One pass over a relation, shared by all its cursors. Each connector casts it to its own type. */
+typedef struct Scan Scan;
+/* One thread's place in a scan. Likewise. */
+typedef struct Cursor Cursor;
+
+typedef struct ScanRequest {
+    const Relation *relation;
+    /* Positions in the relation of the columns to be read. The calls on a cursor take an index
+     * into this list. */
+    const size_t *columns;
+    size_t column_count;
+    size_t slot_count; /* The most cursors there will be. */
+} ScanRequest;
+
+typedef enum MorselState {
+    MORSEL_READY,
+    MORSEL_END,
+    MORSEL_BLOCKED, /* The input has yet to arrive. Never for slot 0, which waits for it. */
+} MorselState;
+
+/* Rows of the morsel in hand: `count` of them from `first` on, or, if `list` is not NULL, those
+ * that it names, in ascending order. `count` is between 1 and BATCH_ROWS. */
+typedef struct RowSet {
+    const uint32_t *list;
+    size_t first;
+    size_t count;
+} RowSet;
+
+/* Holds for values in [low, high], or outside it if `is_negated`, and never for NULL. */
+typedef struct RangeTest {
+    Value low;
+    Value high;
+    bool is_negated;
+} RangeTest;
+
+typedef struct ColumnStatistics {
+    Bounds bounds;         /* Certain, so plans may rely on them. */
+    double distinct_count; /* An estimate; zero if unknown. */
+    double null_share;     /* An estimate. */
+} ColumnStatistics;
+
+typedef struct Connector {
+    /* Runs on the query's thread. `request` outlives the scan, which lives in the query's arena.
+     * `*slot_count` is how many cursors the scan can keep busy. */
+    MUST_CHECK Status (*open)(Query *query, const ScanRequest *request, Scan **out,
+                              size_t *slot_count);
+    /* May run on a worker. */
+    MUST_CHECK Status (*open_cursor)(Scan *scan, size_t slot, Cursor **out);
+    void (*close_cursor)(Cursor *cursor);
+    /* Claims the next morsel, of 1 to MORSEL_ROWS_MAX rows. Any one cursor will go on until all are
+     * claimed. It reads no column yet if it can help it, as the morsel may be pruned. */
+    MUST_CHECK Status (*next)(Cursor *cursor, MorselState *state, size_t *row_count);
+    /* `*out` may lie in `scratch`, which has the column's layout, or in the connector's memory; it
+     * lasts until `scratch` is reused or the cursor moves to another morsel. */
+    MUST_CHECK Status (*read)(Cursor *cursor, size_t column, RowSet rows, Column *scratch,
+                              Vector *out);
+
+    /* The rest are optional. */
+
+    /* The morsel's zone map. */
+    Bounds (*bounds)(Cursor *cursor, size_t column);
+    /* Clears the bits of the morsel's rows that fail `test`, working on encoded data. If it cannot
+     * do that cheaply it leaves `mask` alone and `*applied` false. */
+    MUST_CHECK Status (*mask_range)(Cursor *cursor, size_t column, const RangeTest *test,
+                                    uint64_t *mask, bool *applied);
+    /* For the planner; `column` is a position in the relation. */
+    MUST_CHECK Status (*statistics)(Query *query, const Relation *relation, size_t column,
+                                    ColumnStatistics *out);
+    /* At most BATCH_ROWS rows spread evenly over the relation, the same ones for every column.
+     * `*out` lasts until the query ends. */
+    MUST_CHECK Status (*sample)(Query *query, const Relation *relation, size_t column, Vector *out,
+                                size_t *row_count);
+} Connector;
+
+struct Relation {
+    const char *name;
+    const ColumnDef *columns;
+    size_t column_count;
+    size_t key_count; /* Leading columns by which its morsels tend to be sorted. */
+    double row_count;
+    bool row_count_is_exact;
+    const Connector *connector;
+    void *source; /* The connector's own. */
+};

@@ -1,0 +1,21 @@
+/* The database apart from any protocol: storage, the pool, the daemon and the open sessions. */
+#pragma once
+#include "base/status.h"
+#include "table/store.h"
+#include <stddef.h>
+
+typedef struct EngineOptions {
+    const char *data_directory;
+    size_t thread_count;       /* Zero for every processor. */
+    size_t memory_limit_bytes; /* Zero for most of the machine or the cgroup. */
+    const char *verbose_log;   /* As for log_configure(), or NULL. */
+} EngineOptions;
+
+typedef struct Engine Engine;
+
+MUST_CHECK Status engine_open(const EngineOptions *options, Engine **out);
+/* Cancels every running statement and load, and refuses new ones. Does not wait. */
+void engine_stop(Engine *engine);
+/* Every session must be closed. Accepts NULL. */
+void engine_close(Engine *engine);
+Store *engine_store(Engine *engine);

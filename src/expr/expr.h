@@ -1,0 +1,127 @@
+/* Bound expressions: typed trees over columns. They live in the query's arena and never change
+ * once built, so subtrees may be shared. The constructors apply SQL's typing rules, insert casts,
+ * fold constants and put comparisons in a normal form, so every Expr is ready to evaluate. */
+#pragma once
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "types/type.h"
+#include "types/value.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Names a column throughout one plan. */
+typedef uint32_t ColumnId;
+typedef LIST(ColumnId) ColumnList;
+
+typedef enum ExprKind {
+    EXPR_CONSTANT,
+    EXPR_COLUMN,
+    EXPR_CALL, /* A function; also arithmetic and LIKE. */
+    EXPR_CAST,
+    EXPR_COMPARE, /* Two operands of one layout and scale; a constant is the second. */
+    EXPR_AND,     /* Two or more operands, none itself an AND. */
+    EXPR_OR,
+    EXPR_NOT,
+    EXPR_IS_NULL,
+    EXPR_IN,   /* The tested value, then constants of its type. */
+    EXPR_CASE, /* Pairs of condition and result, then the result if none holds. */
+    EXPR_COALESCE,
+} ExprKind;
+
+typedef enum Comparison {
+    COMPARE_EQUAL,
+    COMPARE_NOT_EQUAL,
+    COMPARE_LESS,
+    COMPARE_LESS_EQUAL,
+    COMPARE_GREATER,
+    COMPARE_GREATER_EQUAL,
+    COMPARE_NULL_SAFE_EQUAL,
+} Comparison;
+
+typedef struct Expr Expr;
+typedef LIST(const Expr *) ExprList;
+
+struct Expr {
+    ExprKind kind;
+    Type type;
+    bool is_volatile; /* It, or something below it, differs between calls, as rand() does. */
+    uint64_t hash;    /* Equal for expressions that expr_equal() accepts. */
+    size_t operand_count;
+    const Expr *const *operands;
+    union {
+        Value value;                          /* EXPR_CONSTANT */
+        ColumnId column;                      /* EXPR_COLUMN */
+        Comparison comparison;                /* EXPR_COMPARE */
+        const struct BoundFunction *function; /* EXPR_CALL and EXPR_CAST */
+    };
+};
+
+/* Building. Operand arrays and texts are copied. */
+
+const Expr *expr_constant(Query *query, Type type, Value value);
+const Expr *expr_null(Query *query, Type type);
+const Expr *expr_boolean(Query *query, bool truth);
+const Expr *expr_column(Query *query, ColumnId column, Type type);
+const Expr *expr_is_null(Query *query, const Expr *operand);
+/* A numeric literal as SQL spells it, with an optional sign, in the smallest type that holds it. */
+MUST_CHECK Status expr_number(Query *query, const char *digits, const Expr **out);
+
+/* Names ignore case. The operators are: add, subtract, multiply, divide, int_divide, mod, negative,
+ * bitand, bitor, bitxor, bitnot, bit_shift_left, bit_shift_right, xor, like (with an optional
+ * escape character) and regexp. `x + INTERVAL n DAY` is days_add(x, n), and so on for each unit and
+ * for _sub; EXTRACT(unit FROM x) is unit(x). if, ifnull, nvl, nullif and coalesce come through here
+ * too, as do functions of the session such as database() and now(), which become constants.
+ * `average(sum, count)` turns the aggregates sum_wide and count into avg's value and type. */
+MUST_CHECK Status expr_call(Query *query, const char *name, const Expr *const *arguments,
+                            size_t argument_count, const Expr **out);
+/* Returns `operand` itself if it has the type. It does not cut a string to a length. */
+MUST_CHECK Status expr_cast(Query *query, const Expr *operand, Type type, const Expr **out);
+/* Where that loses nothing, a constant is converted to the other side's type, not the reverse. */
+MUST_CHECK Status expr_compare(Query *query, Comparison comparison, const Expr *left,
+                               const Expr *right, const Expr **out);
+/* EXPR_AND or EXPR_OR of any number of operands, which are cast to BOOLEAN. */
+MUST_CHECK Status expr_logic(Query *query, ExprKind kind, const Expr *const *operands,
+                             size_t operand_count, const Expr **out);
+/* Inverts a comparison in place of wrapping it, and applies De Morgan's laws. */
+MUST_CHECK Status expr_not(Query *query, const Expr *operand, const Expr **out);
+/* `operands[0] IN (the others)`, which need not be constants. */
+MUST_CHECK Status expr_in(Query *query, const Expr *const *operands, size_t operand_count,
+                          const Expr **out);
+/* Operands as for EXPR_CASE, so an odd number of them. */
+MUST_CHECK Status expr_case(Query *query, const Expr *const *operands, size_t operand_count,
+                            const Expr **out);
+/* The type that holds values of both, as for the branches of a UNION. */
+MUST_CHECK Status expr_common_type(Query *query, Type left, Type right, Type *out);
+/* The same operation over other operands of the same types, folded anew. The type is kept. */
+MUST_CHECK Status expr_with_operands(Query *query, const Expr *expr, const Expr *const *operands,
+                                     const Expr **out);
+
+/* Inspecting. */
+
+bool expr_equal(const Expr *left, const Expr *right);
+/* The canonical name of an EXPR_CALL's function. */
+const char *expr_function_name(const Expr *expr);
+/* Whether a NULL in any operand makes this node NULL. */
+bool expr_propagates_null(const Expr *expr);
+/* Adds the columns that `expr` reads to `columns`, each once. */
+void expr_collect_columns(Arena *arena, const Expr *expr, ColumnList *columns);
+
+/* What the caller knows about columns. */
+typedef struct ColumnFacts {
+    const char *(*name)(const void *context, ColumnId column);
+    Bounds (*bounds)(const void *context, ColumnId column);
+    const void *context;
+} ColumnFacts;
+
+/* Writes `expr` as SQL. */
+void expr_format(const Expr *expr, const ColumnFacts *facts, Text *out);
+/* What is certain about its values: whether they can be NULL and, for integer layouts, a range. */
+Bounds expr_bounds(const Expr *expr, const ColumnFacts *facts);
+/* Gives the same values more cheaply where bounds allow: integers and decimals are computed in
+ * fewer bits and without overflow checks. With `keep_type` false the result may be a narrower
+ * integer, or a DECIMAL of the same scale and lower precision. */
+MUST_CHECK Status expr_narrow(Query *query, const Expr *expr, const ColumnFacts *facts,
+                              bool keep_type, const Expr **out);

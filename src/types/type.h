@@ -1,0 +1,116 @@
+/* Logical types, and the physical layout of each. Types are small values, passed by copy.
+ * Nullability belongs to columns and expressions, not to types. */
+#pragma once
+#include "base/arena.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* These numbers are stored in files and never change. */
+typedef enum TypeId {
+    TYPE_NULL = 0,    /* Of a bare NULL; laid out like TINYINT. */
+    TYPE_BOOLEAN = 1, /* One byte, 0 or 1. */
+    TYPE_TINYINT = 2,
+    TYPE_SMALLINT = 3,
+    TYPE_INT = 4,
+    TYPE_BIGINT = 5,
+    TYPE_LARGEINT = 6,
+    TYPE_FLOAT = 7,
+    TYPE_DOUBLE = 8,
+    TYPE_DECIMAL = 9,   /* The value times 10^scale: 64 bits up to 18 digits, else 128. */
+    TYPE_DATE = 10,     /* Days since 1970-01-01, in 32 bits. */
+    TYPE_DATETIME = 11, /* Microseconds since 1970-01-01 00:00:00, in 64 bits, in no zone. */
+    TYPE_CHAR = 12,
+    TYPE_VARCHAR = 13,
+    TYPE_STRING = 14,
+    TYPE_ARRAY = 15,
+    TYPE_MAP = 16,
+    TYPE_STRUCT = 17,
+} TypeId;
+
+typedef enum Layout {
+    LAYOUT_I8,
+    LAYOUT_I16,
+    LAYOUT_I32,
+    LAYOUT_I64,
+    LAYOUT_I128,
+    LAYOUT_F32,
+    LAYOUT_F64,
+    LAYOUT_STRING, /* A StringView. */
+    LAYOUT_LIST,   /* Offsets into child vectors: one for an ARRAY, two for a MAP. */
+    LAYOUT_STRUCT, /* No values of its own; a child vector for each field. */
+    LAYOUT_COUNT,
+} Layout;
+
+enum {
+    DECIMAL_DIGITS_NARROW = 18,
+    DECIMAL_DIGITS_MAX = 38,
+    DATETIME_SCALE_MAX = 6,
+    CHAR_BYTES_MAX = 255,
+    VARCHAR_BYTES_MAX = 65535,
+};
+
+typedef struct Type {
+    TypeId id;
+    uint8_t precision;              /* DECIMAL. */
+    uint8_t scale;                  /* DECIMAL and DATETIME. */
+    uint32_t length;                /* Bytes of a CHAR or VARCHAR; fields of a nested type. */
+    const struct TypeField *fields; /* Nested types only. */
+} Type;
+
+typedef struct TypeField {
+    const char *name;
+    Type type;
+} TypeField;
+
+static inline Type type_of(TypeId id) {
+    return (Type){.id = id};
+}
+
+static inline Type type_decimal(int precision, int scale) {
+    return (Type){.id = TYPE_DECIMAL, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
+}
+
+static inline Type type_datetime(int scale) {
+    return (Type){.id = TYPE_DATETIME, .scale = (uint8_t)scale};
+}
+
+/* TINYINT to LARGEINT. */
+static inline bool type_is_integer(Type type) {
+    return type.id >= TYPE_TINYINT && type.id <= TYPE_LARGEINT;
+}
+
+static inline bool type_is_float(Type type) {
+    return type.id == TYPE_FLOAT || type.id == TYPE_DOUBLE;
+}
+
+/* Integers, floats and DECIMAL. */
+static inline bool type_is_number(Type type) {
+    return type.id >= TYPE_TINYINT && type.id <= TYPE_DECIMAL;
+}
+
+static inline bool type_is_temporal(Type type) {
+    return type.id == TYPE_DATE || type.id == TYPE_DATETIME;
+}
+
+static inline bool type_is_text(Type type) {
+    return type.id >= TYPE_CHAR && type.id <= TYPE_STRING;
+}
+
+static inline bool layout_is_integer(Layout layout) {
+    return layout <= LAYOUT_I128;
+}
+
+static inline bool layout_is_float(Layout layout) {
+    return layout == LAYOUT_F32 || layout == LAYOUT_F64;
+}
+
+static inline size_t layout_bytes(Layout layout) {
+    static const uint8_t bytes[LAYOUT_COUNT] = {1, 2, 4, 8, 16, 4, 8, 16, 4, 0};
+    return bytes[layout];
+}
+
+Layout type_layout(Type type);
+bool type_equal(Type left, Type right);
+/* As DDL spells it, in lower case: "int", "decimal(15,2)", "varchar(20)", "text". */
+const char *type_name(Type type, Arena *arena);
