@@ -59,3 +59,27 @@ static inline bool calendar_is_valid(CivilDate date) {
     return date.year >= 0 && date.year <= 9999 && date.month >= 1 && date.month <= 12 &&
            date.day >= 1 && date.day <= calendar_month_days(date.year, date.month);
 }
+
+/* Rounds down, where C rounds toward zero. `divisor` is positive. */
+static inline int64_t floor_divide(int64_t value, int64_t divisor) {
+    return (value / divisor) - (value % divisor < 0);
+}
+
+/* The day of a DATETIME. */
+static inline int32_t calendar_day_of(int64_t microseconds) {
+    uint64_t since_lowest = (uint64_t)microseconds - (uint64_t)(DATE_LOWEST * US_PER_DAY);
+    return (int32_t)(since_lowest / US_PER_DAY) + DATE_LOWEST;
+}
+
+static inline int64_t calendar_time_of_day_us(int64_t microseconds) {
+    return (int64_t)(((uint64_t)microseconds - (uint64_t)(DATE_LOWEST * US_PER_DAY)) % US_PER_DAY);
+}
+
+/* Monday is 0. */
+static inline int32_t calendar_weekday(int32_t days) {
+    return (int32_t)(((uint32_t)days + DAYS_BEFORE_EPOCH + 2) % 7);
+}
+
+static inline int32_t calendar_new_year(int32_t year) {
+    return calendar_days((CivilDate){.year = year, .month = 1, .day = 1});
+}

@@ -19,3 +19,22 @@ bool parse_date(Bytes text, int32_t *days);
 bool parse_datetime(Bytes text, int scale, const char *zone_name, int64_t *microseconds);
 /* Any of the above, chosen by `type`, with its range checked. Text is borrowed, and not cut. */
 bool parse_value(Bytes text, Type type, bool strict, const char *zone_name, Value *out);
+/* A number as SQL spells it: in the smallest integer type or DECIMAL that holds it exactly, and
+ * failing that a DOUBLE. */
+bool parse_number_literal(Bytes text, Type *type, Value *out);
+/* The type that a date literal has: DATE, or DATETIME with the places that it needs. */
+bool parse_temporal_literal(Bytes text, const char *zone_name, Type *type, Value *out);
+
+/* Without the white space around it. */
+static inline Bytes text_without_spaces(Bytes text) {
+    while (text.length > 0 && (text.data[0] == ' ' || (text.data[0] >= 9 && text.data[0] <= 13))) {
+        text = bytes_at(text.data + 1, text.length - 1);
+    }
+    for (; text.length > 0; text.length--) {
+        uint8_t last = text.data[text.length - 1];
+        if (last != ' ' && (last < 9 || last > 13)) {
+            break;
+        }
+    }
+    return text;
+}
