@@ -1,0 +1,71 @@
+"""Run Dory, DuckDB and ClickHouse side by side on the same files, and check the answers.
+
+Exits with 1 if Dory fails a query or answers it wrongly. A missed target is only reported.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from bench.drivers import DRIVERS, Settings
+from bench.report import Report
+from bench.runner import Runner
+from bench.workload import GENERATORS, OWN_WORKLOAD, Workload
+
+MEASURES = ["load", "queries", "lookup", "start", "threads", "scaling", "memory"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    add = parser.add_argument
+    add("--binary", type=Path, default="build/release/dory")
+    add("--folder", type=Path, default="../shared/bench", help="holds tpch/, hits/ and hits.py")
+    add("--data", type=Path, default="build/bench/data", help="where generated files are kept")
+    add("--work", type=Path, default="build/bench", help="where databases and results are kept")
+    add("--workloads", nargs="+", choices=list(GENERATORS), help="by default, all that are found")
+    add("--engines", nargs="+", choices=list(DRIVERS), default=list(DRIVERS))
+    add("--measures", nargs="+", choices=MEASURES, default=MEASURES)
+    add("--queries", nargs="+", type=int, default=[], metavar="N", help="counted from 1")
+    add("--size", type=float, default=1, help="a share of the full data, such as 0.1")
+    add("--threads", type=int, default=2)
+    add("--runs", type=int, default=3, help="timed runs of each query, after one to warm up")
+    add("--keep", action="store_true", help="keep loaded databases, and use those already kept")
+    add("--reload", action="store_true", help="with --keep, load Dory's databases afresh")
+    add("--reuse-peers", action="store_true", help="use the peers' saved timings and answers")
+    return parser.parse_args()
+
+
+def find_workloads(arguments: argparse.Namespace) -> list[Workload]:
+    workloads = []
+    for name in arguments.workloads or GENERATORS:
+        folder = (Path(__file__).parent if name == OWN_WORKLOAD else arguments.folder) / name
+        if folder.is_dir():
+            workloads.append(Workload(name, folder, arguments.data.resolve(), arguments.size))
+        elif arguments.workloads:
+            sys.exit(f"There is no workload at {folder}")
+        else:
+            print(f"Leaving out {name}: there is no {folder}. Name its parent with WORKLOADS=DIR.")
+    return workloads
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    runner = Runner(
+        settings=Settings(arguments.binary, arguments.threads),
+        work=arguments.work.resolve(),
+        runs=arguments.runs,
+        chosen_queries=arguments.queries,
+        keep=arguments.keep,
+        reload=arguments.reload,
+        reuse_peers=arguments.reuse_peers,
+    )
+    report = Report(runner, arguments.engines)
+    for workload in find_workloads(arguments):
+        workload.generate()
+        try:
+            for measure in arguments.measures:
+                getattr(report, measure)(workload)
+        finally:
+            runner.clean_up()
+    report.finish()
+    return 1 if report.faults else 0
