@@ -1,0 +1,188 @@
+/* Function calls. Those with a syntax of their own are rewritten as plain ones. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/status.h"
+#include "sql/ast.h"
+#include "sql/grammar.h"
+#include "sql/lexer.h"
+#include "types/type.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
+/* Each rule reads what lies between the parentheses, into `call`. */
+typedef struct CallSyntax {
+    const char *name;
+    MUST_CHECK Status (*parse)(Parser *parser, AstExpr *call);
+} CallSyntax;
+
+Status parse_time_unit(Parser *parser, const char **out) {
+    static const char *const units[] = {"year", "quarter", "month",  "week",        "day",
+                                        "hour", "minute",  "second", "millisecond", "microsecond"};
+    for (size_t index = 0; index < COUNT_OF(units); index++) {
+        if (strcasecmp(parser->token.spelling, units[index]) == 0) {
+            parser_advance(parser);
+            *out = units[index];
+            return OK;
+        }
+    }
+    return parser_expected(parser, "a unit of time, such as DAY");
+}
+
+MUST_CHECK static Status parse_plain_arguments(Parser *parser, AstExpr *call) {
+    static const MissingFeature missing[] = {{"ORDER BY", "ORDER BY inside an aggregate"}};
+    if (parser_sees(parser, ")") ||
+        (strcasecmp(call->name, "count") == 0 && parser_accept(parser, "*"))) {
+        return OK;
+    }
+    call->is_distinct = parser_accept(parser, "DISTINCT");
+    if (!call->is_distinct) {
+        parser_accept(parser, "ALL");
+    }
+    TRY(parse_operands(parser, call));
+    if (parser_accept(parser, "SEPARATOR")) {
+        TRY(parse_operand(parser, call));
+    }
+    return parser_refuse(parser, missing, COUNT_OF(missing));
+}
+
+MUST_CHECK static Status parse_cast(Parser *parser, AstExpr *call) {
+    call->kind = AST_CAST;
+    TRY(parse_operand(parser, call));
+    TRY(parser_expect(parser, "AS"));
+    return parse_cast_type(parser, &call->type);
+}
+
+MUST_CHECK static Status parse_convert(Parser *parser, AstExpr *call) {
+    call->kind = AST_CAST;
+    TRY(parse_operand(parser, call));
+    if (parser_accept(parser, "USING")) {
+        const char *character_set;
+        call->type = type_of(TYPE_STRING);
+        return parse_name_or_string(parser, &character_set);
+    }
+    TRY(parser_expect(parser, ","));
+    return parse_cast_type(parser, &call->type);
+}
+
+MUST_CHECK static Status parse_extract(Parser *parser, AstExpr *call) {
+    if (parser_accept(parser, "DOW")) {
+        call->name = "dayofweek";
+    } else if (parser_accept(parser, "DOY")) {
+        call->name = "dayofyear";
+    } else {
+        TRY(parse_name(parser, &call->name));
+    }
+    TRY(parser_expect(parser, "FROM"));
+    return parse_operand(parser, call);
+}
+
+MUST_CHECK static Status parse_substring(Parser *parser, AstExpr *call) {
+    TRY(parse_operands(parser, call));
+    if (call->operands.count == 1 && parser_accept(parser, "FROM")) {
+        TRY(parse_operand(parser, call));
+        if (parser_accept(parser, "FOR")) {
+            TRY(parse_operand(parser, call));
+        }
+    }
+    return OK;
+}
+
+MUST_CHECK static Status parse_position(Parser *parser, AstExpr *call) {
+    const AstExpr *needle;
+    call->name = "locate";
+    TRY(parse_arithmetic(parser, &needle));
+    ast_add_operand(parser, call, needle);
+    if (!parser_accept(parser, ",")) {
+        TRY(parser_expect(parser, "IN"));
+    }
+    return parse_operands(parser, call);
+}
+
+static void swap_operands(AstExpr *call) {
+    const AstExpr *first = call->operands.items[0];
+    call->operands.items[0] = call->operands.items[1];
+    call->operands.items[1] = first;
+}
+
+MUST_CHECK static Status parse_trim(Parser *parser, AstExpr *call) {
+    if (parser_accept(parser, "LEADING")) {
+        call->name = "ltrim";
+    } else if (parser_accept(parser, "TRAILING")) {
+        call->name = "rtrim";
+    } else {
+        parser_accept(parser, "BOTH");
+    }
+    if (parser_accept(parser, "FROM")) {
+        return parse_operand(parser, call);
+    }
+    TRY(parse_operands(parser, call));
+    if (call->operands.count == 1 && parser_accept(parser, "FROM")) {
+        TRY(parse_operand(parser, call));
+        swap_operands(call);
+    }
+    return OK;
+}
+
+/* TIMESTAMPADD(DAY, n, x) is days_add(x, n), and TIMESTAMPDIFF(DAY, x, y) is days_diff(y, x). */
+MUST_CHECK static Status parse_unit_first(Parser *parser, AstExpr *call) {
+    const char *suffix = strcasecmp(call->name, "timestampadd") == 0 ? "add" : "diff";
+    const char *unit;
+    TRY(parse_time_unit(parser, &unit));
+    call->name = arena_printf(parser->arena, "%ss_%s", unit, suffix);
+    for (int index = 0; index < 2; index++) {
+        TRY(parser_expect(parser, ","));
+        TRY(parse_operand(parser, call));
+    }
+    swap_operands(call);
+    return OK;
+}
+
+/* A bare number counts days. */
+MUST_CHECK static Status parse_date_shift(Parser *parser, AstExpr *call) {
+    const char *suffix = strcasestr(call->name, "add") != NULL ? "add" : "sub";
+    TRY(parse_operand(parser, call));
+    TRY(parser_expect(parser, ","));
+    TRY(parse_operand(parser, call));
+    const AstExpr *amount = call->operands.items[1];
+    if (amount->kind == AST_INTERVAL) {
+        *call = *ast_shift(parser, call->operands.items[0], amount, suffix);
+    } else {
+        call->name = arena_printf(parser->arena, "days_%s", suffix);
+    }
+    return OK;
+}
+
+static const CallSyntax call_syntaxes[] = {
+    {"CAST", parse_cast},
+    {"CONVERT", parse_convert},
+    {"EXTRACT", parse_extract},
+    {"SUBSTRING", parse_substring},
+    {"SUBSTR", parse_substring},
+    {"POSITION", parse_position},
+    {"TRIM", parse_trim},
+    {"TIMESTAMPADD", parse_unit_first},
+    {"TIMESTAMPDIFF", parse_unit_first},
+    {"DATE_ADD", parse_date_shift},
+    {"DATE_SUB", parse_date_shift},
+    {"ADDDATE", parse_date_shift},
+    {"SUBDATE", parse_date_shift},
+};
+
+Status parse_call(Parser *parser, const AstExpr **out) {
+    static const MissingFeature missing[] = {{"OVER", "window functions"}, {"[", "nested types"}};
+    Status (*parse_arguments)(Parser *, AstExpr *) = parse_plain_arguments;
+    for (size_t index = 0; index < COUNT_OF(call_syntaxes); index++) {
+        if (parser_sees(parser, call_syntaxes[index].name)) {
+            parse_arguments = call_syntaxes[index].parse;
+        }
+    }
+    AstExpr *call = ast_new(parser, AST_CALL, parser->token.position);
+    *out = call;
+    TRY(parse_any_name(parser, &call->name));
+    TRY(parser_expect(parser, "("));
+    TRY(parse_arguments(parser, call));
+    TRY(parser_expect(parser, ")"));
+    return parser_refuse(parser, missing, COUNT_OF(missing));
+}

@@ -1,0 +1,152 @@
+/* The FROM clause. A comma binds less tightly than JOIN. */
+#include "base/arena.h"
+#include "base/status.h"
+#include "sql/ast.h"
+#include "sql/grammar.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+static const struct {
+    const char *phrase;
+    AstJoinKind kind;
+} join_phrases[] = {
+    {"JOIN", AST_JOIN_INNER},
+    {"INNER JOIN", AST_JOIN_INNER},
+    {"CROSS JOIN", AST_JOIN_INNER},
+    {"STRAIGHT_JOIN", AST_JOIN_INNER},
+    {"LEFT JOIN", AST_JOIN_LEFT},
+    {"LEFT OUTER JOIN", AST_JOIN_LEFT},
+    {"RIGHT JOIN", AST_JOIN_RIGHT},
+    {"RIGHT OUTER JOIN", AST_JOIN_RIGHT},
+    {"FULL JOIN", AST_JOIN_FULL},
+    {"FULL OUTER JOIN", AST_JOIN_FULL},
+    {"LEFT SEMI JOIN", AST_JOIN_LEFT_SEMI},
+    {"LEFT ANTI JOIN", AST_JOIN_LEFT_ANTI},
+    {"RIGHT SEMI JOIN", AST_JOIN_RIGHT_SEMI},
+    {"RIGHT ANTI JOIN", AST_JOIN_RIGHT_ANTI},
+};
+
+static const MissingFeature missing_after_table[] = {
+    {"PARTITION", "partitions"},
+    {"PARTITIONS (", "partitions"},
+    {"TEMPORARY PARTITION", "partitions"},
+    {"TABLESAMPLE", NULL},
+    {"LATERAL VIEW", NULL},
+};
+
+static AstTable *new_table(Parser *parser, AstTableKind kind) {
+    AstTable *table = ARENA_NEW(parser->arena, AstTable);
+    table->kind = kind;
+    table->position = parser->token.position;
+    return table;
+}
+
+MUST_CHECK static Status parse_alias(Parser *parser, AstTable *table) {
+    TRY(parser_refuse(parser, missing_after_table, COUNT_OF(missing_after_table)));
+    if (parser_accept(parser, "AS") || parser_sees_name(parser)) {
+        TRY(parse_name(parser, &table->alias));
+        if (parser_sees(parser, "(")) {
+            TRY(parse_name_list(parser, &table->column_aliases));
+        }
+    }
+    return parser_refuse(parser, missing_after_table, COUNT_OF(missing_after_table));
+}
+
+/* Parentheses hold a query or more tables; which it is may show only after the first of them. */
+MUST_CHECK static Status parse_nested_table(Parser *parser, AstTable *table, const AstTable **out) {
+    if (parser_sees_query(parser)) {
+        TRY(parse_query(parser, &table->query));
+    } else {
+        const AstTable *inner;
+        TRY(parse_from(parser, &inner));
+        if (inner->kind != AST_TABLE_QUERY || inner->alias != NULL) {
+            *out = inner;
+            return parser_expect(parser, ")");
+        }
+        TRY(parse_query_tail(parser, inner->query, &table->query));
+    }
+    table->kind = AST_TABLE_QUERY;
+    table->depth = table->query->depth + 1;
+    TRY(parser_expect(parser, ")"));
+    return parse_alias(parser, table);
+}
+
+MUST_CHECK static Status parse_table(Parser *parser, const AstTable **out) {
+    AstTable *table = new_table(parser, AST_TABLE_NAMED);
+    *out = table;
+    if (parser_accept(parser, "(")) {
+        return parse_nested_table(parser, table, out);
+    }
+    TRY(parse_table_name(parser, &table->name));
+    if (table->name.database == NULL && parser_sees(parser, "(")) {
+        table->kind = AST_TABLE_FUNCTION;
+        TRY(parse_properties(parser, &table->arguments));
+    }
+    return parse_alias(parser, table);
+}
+
+MUST_CHECK static Status join_tables(Parser *parser, AstJoin join, const AstTable **out) {
+    AstTable *table = new_table(parser, AST_TABLE_JOIN);
+    table->position = join.right->position;
+    table->join = join;
+    table->depth = GREATER(join.left->depth, join.right->depth) + 1;
+    if (join.condition != NULL) {
+        table->depth = GREATER(table->depth, join.condition->depth + 1);
+    }
+    *out = table;
+    return parser_check_depth(parser, table->depth);
+}
+
+static bool accept_join(Parser *parser, AstJoinKind *kind) {
+    for (size_t index = 0; index < COUNT_OF(join_phrases); index++) {
+        if (parser_accept(parser, join_phrases[index].phrase)) {
+            *kind = join_phrases[index].kind;
+            return true;
+        }
+    }
+    return false;
+}
+
+MUST_CHECK static Status parse_join_rest(Parser *parser, AstJoin *join) {
+    /* A hint such as [broadcast] says how to move rows between nodes, so it has no effect. */
+    if (parser_accept(parser, "[")) {
+        const char *hint;
+        TRY(parse_name(parser, &hint));
+        TRY(parser_expect(parser, "]"));
+    }
+    TRY(parse_table(parser, &join->right));
+    if (join->is_natural) {
+        return OK;
+    }
+    if (parser_accept(parser, "ON")) {
+        return parse_expr(parser, &join->condition);
+    }
+    if (parser_accept(parser, "USING")) {
+        return parse_name_list(parser, &join->using_columns);
+    }
+    return join->kind == AST_JOIN_INNER ? OK : parser_expected(parser, "ON or USING");
+}
+
+MUST_CHECK static Status parse_joins(Parser *parser, const AstTable **out) {
+    TRY(parse_table(parser, out));
+    for (;;) {
+        AstJoin join = {.left = *out, .is_natural = parser_accept(parser, "NATURAL")};
+        if (!accept_join(parser, &join.kind)) {
+            return join.is_natural ? parser_expected(parser, "JOIN") : OK;
+        }
+        TRY(parse_join_rest(parser, &join));
+        TRY(join_tables(parser, join, out));
+    }
+}
+
+Status parse_from(Parser *parser, const AstTable **out) {
+    TRY(parser_check_depth(parser, ++parser->nesting));
+    TRY(parse_joins(parser, out));
+    while (parser_accept(parser, ",")) {
+        AstJoin join = {.kind = AST_JOIN_INNER, .left = *out};
+        TRY(parse_joins(parser, &join.right));
+        TRY(join_tables(parser, join, out));
+    }
+    parser->nesting--;
+    return OK;
+}
