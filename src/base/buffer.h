@@ -1,6 +1,6 @@
 /* A growable block charged to a budget. Start from `(Buffer){.budget = budget}`. Growing may move
- * the data. READ_PADDING bytes past the capacity may be read and overwritten, so that vector loops
- * need no tail. */
+ * the data, and keeps only the first `size` bytes. READ_PADDING bytes past the capacity may be read
+ * and overwritten, so that vector loops need no tail. */
 #pragma once
 #include "base/budget.h"
 #include "base/bytes.h"

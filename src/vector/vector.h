@@ -51,6 +51,11 @@ typedef struct Batch {
 /* Never zero, and never the same twice. */
 uint64_t dictionary_new_id(void);
 
+/* The size of one element of `values`. */
+static inline size_t vector_value_bytes(const Vector *vector) {
+    return vector->form == VECTOR_DICTIONARY ? sizeof(uint32_t) : layout_bytes(vector->layout);
+}
+
 /* The accessors below take any form. They suit cold paths, and loops that do much for each row. */
 static inline size_t vector_position(const Vector *vector, size_t row) {
     return vector->form == VECTOR_CONSTANT ? 0 : row;

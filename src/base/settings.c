@@ -1,0 +1,220 @@
+#include "base/settings.h"
+
+#include "base/arena.h"
+#include "base/status.h"
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define FIELD(member) .offset = offsetof(Settings, member)
+#define INTEGER(member, low, high) \
+    .kind = SETTING_INTEGER, FIELD(member), .lowest = (low), .highest = (high)
+#define BOOLEAN(member) .kind = SETTING_BOOLEAN, FIELD(member)
+#define TEXT(member) .kind = SETTING_TEXT, FIELD(member)
+#define FIXED(setting_kind) .kind = SETTING_##setting_kind, .access = SETTING_READ_ONLY
+#define IGNORED(setting_kind) .kind = SETTING_##setting_kind, .access = SETTING_IGNORED
+
+enum {
+    YEAR_SECONDS = 365 * 24 * 60 * 60
+};
+
+/* clang-format off */
+static const SettingDef session_settings[] = {
+    {.name = "autocommit", BOOLEAN(autocommit), .initial = "1",
+     .help = "Kept for drivers. Each statement commits by itself."},
+    {.name = "batch_size", INTEGER(batch_rows, 1, 65535), .initial = "2048",
+     .help = "The most rows that a scan passes on at once. Above 2048 it has no effect."},
+    {.name = "default_order_by_limit", INTEGER(default_order_by_limit, INT64_MIN, INT64_MAX),
+     .initial = "-1", .help = "Caps an ORDER BY that has no LIMIT. Negative for no cap."},
+    {.name = "enable_insert_strict", BOOLEAN(enable_insert_strict), .initial = "1",
+     .help = "An INSERT fails on a bad row, rather than leaving it out."},
+    {.name = "enable_insert_value_auto_cast", BOOLEAN(enable_insert_value_auto_cast),
+     .initial = "1", .help = "INSERT cuts a string that is too long for its column."},
+    {.name = "enable_optimizer", BOOLEAN(enable_optimizer), .initial = "1",
+     .help = "Off, only the rewrites that a plan needs in order to run are made."},
+    {.name = "enable_spill", BOOLEAN(enable_spill), .initial = "1",
+     .help = "Joins, aggregations and sorts go to disk rather than pass the memory limit."},
+    {.name = "enable_strict_cast", BOOLEAN(enable_strict_cast), .initial = "0",
+     .help = "A cast that fails is an error, rather than NULL."},
+    {.name = "exec_mem_limit", .kind = SETTING_BYTES, FIELD(exec_mem_limit_bytes), .lowest = -1,
+     .highest = INT64_MAX, .initial = "0",
+     .help = "Bytes for one query. Zero or less leaves only the limit of the process."},
+    {.name = "force_spill", BOOLEAN(force_spill), .initial = "0",
+     .help = "Operators spill although they have room. For tests."},
+    {.name = "instruction_set", TEXT(instruction_set), .initial = "auto",
+     .help = "Holds the whole process to baseline, avx2 or avx512 kernels. For tests."},
+    {.name = "interactive_timeout", INTEGER(interactive_timeout_seconds, 1, YEAR_SECONDS),
+     .initial = "3600", .help = "Kept for drivers."},
+    {.name = "net_write_timeout", INTEGER(net_write_timeout_seconds, 1, YEAR_SECONDS),
+     .initial = "600", .help = "Seconds to wait for a client that has stopped reading."},
+    {.name = "parallel_pipeline_task_num", INTEGER(thread_count, 0, 1024), .initial = "0",
+     .help = "The most threads for one query. Zero for all."},
+    {.name = "query_timeout", INTEGER(query_timeout_seconds, 1, INT32_MAX), .initial = "900",
+     .help = "Seconds for one statement."},
+    {.name = "sql_mode", TEXT(sql_mode), .initial = "ONLY_FULL_GROUP_BY",
+     .help = "Kept for drivers."},
+    {.name = "sql_select_limit", INTEGER(sql_select_limit, INT64_MIN, INT64_MAX),
+     .initial = "9223372036854775807", .help = "Caps a query that has no LIMIT."},
+    {.name = "time_zone", TEXT(time_zone), .initial = "SYSTEM",
+     .help = "An IANA name, an offset such as +08:00, or SYSTEM."},
+    {.name = "transaction_isolation", TEXT(transaction_isolation), .initial = "REPEATABLE-READ",
+     .help = "Kept for drivers. Each statement reads one snapshot of each table."},
+    {.name = "transaction_read_only", BOOLEAN(transaction_read_only), .initial = "0",
+     .help = "Kept for drivers."},
+    {.name = "tx_isolation", TEXT(transaction_isolation), .initial = "REPEATABLE-READ",
+     .help = "The older name of transaction_isolation."},
+    {.name = "tx_read_only", BOOLEAN(transaction_read_only), .initial = "0",
+     .help = "The older name of transaction_read_only."},
+    {.name = "verbose_log", TEXT(verbose_log), .initial = "",
+     .help = "Verbose logging for the whole process, such as exec=steps,load=detail."},
+    {.name = "wait_timeout", INTEGER(wait_timeout_seconds, 1, YEAR_SECONDS), .initial = "28800",
+     .help = "Seconds before an idle connection is closed."},
+
+    /* What drivers ask for or set as they connect. */
+    {.name = "auto_increment_increment", IGNORED(INTEGER), .initial = "1"},
+    {.name = "character_set_client", IGNORED(TEXT), .initial = "utf8mb4"},
+    {.name = "character_set_connection", IGNORED(TEXT), .initial = "utf8mb4"},
+    {.name = "character_set_database", IGNORED(TEXT), .initial = "utf8mb4"},
+    {.name = "character_set_results", IGNORED(TEXT), .initial = "utf8mb4"},
+    {.name = "character_set_server", IGNORED(TEXT), .initial = "utf8mb4"},
+    {.name = "collation_connection", IGNORED(TEXT), .initial = "utf8mb4_0900_bin"},
+    {.name = "collation_database", IGNORED(TEXT), .initial = "utf8mb4_0900_bin"},
+    {.name = "collation_server", IGNORED(TEXT), .initial = "utf8mb4_0900_bin"},
+    {.name = "init_connect", IGNORED(TEXT), .initial = ""},
+    {.name = "license", FIXED(TEXT), .initial = "Apache License, Version 2.0"},
+    {.name = "lower_case_table_names", FIXED(INTEGER), .initial = "0"},
+    {.name = "max_allowed_packet", IGNORED(INTEGER), .initial = "1073741824"},
+    {.name = "net_buffer_length", IGNORED(INTEGER), .initial = "16384"},
+    {.name = "net_read_timeout", IGNORED(INTEGER), .initial = "600"},
+    {.name = "performance_schema", FIXED(BOOLEAN), .initial = "0"},
+    {.name = "query_cache_size", IGNORED(INTEGER), .initial = "0"},
+    {.name = "query_cache_type", IGNORED(INTEGER), .initial = "0"},
+    {.name = "sql_auto_is_null", IGNORED(BOOLEAN), .initial = "0"},
+    {.name = "sql_safe_updates", IGNORED(BOOLEAN), .initial = "0"},
+    {.name = "system_time_zone", FIXED(TEXT), .initial = "SYSTEM"},
+    {.name = "version", FIXED(TEXT), .initial = "5.7.99"},
+    {.name = "version_comment", FIXED(TEXT), .initial = "Dory version " DORY_VERSION},
+};
+/* clang-format on */
+
+const SettingDef *settings_all(size_t *count) {
+    *count = COUNT_OF(session_settings);
+    return session_settings;
+}
+
+Status settings_find(const char *name, const SettingDef **out) {
+    for (size_t index = 0; index < COUNT_OF(session_settings); index++) {
+        if (strcasecmp(session_settings[index].name, name) == 0) {
+            *out = &session_settings[index];
+            return OK;
+        }
+    }
+    return fail(ER_UNKNOWN_SYSTEM_VARIABLE, "Unknown system variable '%s'", name);
+}
+
+void settings_reset(Settings *settings) {
+    for (size_t index = 0; index < COUNT_OF(session_settings); index++) {
+        const SettingDef *setting = &session_settings[index];
+        if (setting->access == SETTING_STORED) {
+            Status status = settings_set(settings, setting, setting->initial);
+            ASSERT(status == OK);
+        }
+    }
+}
+
+/* Reads a number, and says where it ends. */
+static bool read_integer(const char *text, int64_t *out, char **end) {
+    errno = 0;
+    *out = strtoll(text, end, 10);
+    return errno == 0 && *end != text;
+}
+
+static bool read_size(const char *text, int64_t *out) {
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    if (!read_integer(text, out, &end)) {
+        return false;
+    }
+    const char *unit = *end == '\0' ? NULL : strchr(units, toupper((unsigned char)*end));
+    int64_t factor = unit == NULL ? 1 : INT64_C(1) << (10 * (unit - units + 1));
+    end += unit != NULL;
+    bool is_whole = *end == '\0' || strcasecmp(end, "B") == 0 || strcasecmp(end, "iB") == 0;
+    return is_whole && !__builtin_mul_overflow(*out, factor, out);
+}
+
+static bool read_boolean(const char *text, bool *out) {
+    static const char *const words[] = {"0", "1", "false", "true", "off", "on"};
+    for (size_t index = 0; index < COUNT_OF(words); index++) {
+        if (strcasecmp(text, words[index]) == 0) {
+            *out = index % 2 == 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool store_number(const SettingDef *setting, const char *text, int64_t *field) {
+    int64_t number = 0;
+    char *end = NULL;
+    bool is_number = setting->kind == SETTING_BYTES
+                         ? read_size(text, &number)
+                         : read_integer(text, &number, &end) && *end == '\0';
+    if (!is_number || number < setting->lowest || number > setting->highest) {
+        return false;
+    }
+    *field = number;
+    return true;
+}
+
+static bool store(const SettingDef *setting, const char *text, void *field) {
+    if (setting->kind == SETTING_BOOLEAN) {
+        return read_boolean(text, field);
+    }
+    if (setting->kind != SETTING_TEXT) {
+        return store_number(setting, text, field);
+    }
+    size_t size_bytes = strlen(text) + 1;
+    if (size_bytes <= SETTING_TEXT_BYTES) {
+        memmove(field, text, size_bytes);
+    }
+    return size_bytes <= SETTING_TEXT_BYTES;
+}
+
+Status settings_set(Settings *settings, const SettingDef *setting, const char *value) {
+    if (setting->access == SETTING_READ_ONLY) {
+        return fail(ER_READ_ONLY_VAR, "Variable '%s' is a read only variable", setting->name);
+    }
+    if (setting->access == SETTING_STORED &&
+        !store(setting, value, (char *)settings + setting->offset)) {
+        return fail(ER_WRONG_VALUE_FOR_VAR, "Variable '%s' can't be set to the value of '%s'",
+                    setting->name, value);
+    }
+    return OK;
+}
+
+const char *settings_get(const Settings *settings, const SettingDef *setting, Arena *arena) {
+    const void *field = (const char *)settings + setting->offset;
+    if (setting->access != SETTING_STORED) {
+        return setting->initial;
+    }
+    if (setting->kind == SETTING_TEXT) {
+        return arena_printf(arena, "%s", (const char *)field);
+    }
+    if (setting->kind == SETTING_BOOLEAN) {
+        return *(const bool *)field ? "1" : "0";
+    }
+    return arena_printf(arena, "%" PRId64, *(const int64_t *)field);
+}
+
+Status settings_parse_bytes(const char *text, int64_t *out) {
+    if (!read_size(text, out) || *out < 0) {
+        return fail(ER_WRONG_VALUE_FOR_VAR, "'%s' is not a size, such as 512M or 2G", text);
+    }
+    return OK;
+}

@@ -1,0 +1,46 @@
+#include "base/text.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/status.h"
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Lengthens the text by `length` bytes, and returns where they go. */
+static char *text_extend(Text *text, size_t length) {
+    if (text->length + length >= text->capacity) {
+        text->capacity = ((text->length + length) * 2) + 32;
+        text->data = arena_extend(text->arena, text->data, text->length, text->capacity, 1);
+    }
+    char *start = text->data + text->length;
+    text->length += length;
+    text->data[text->length] = '\0';
+    return start;
+}
+
+void text_append(Text *text, const char *piece) {
+    text_append_bytes(text, bytes_of(piece));
+}
+
+void text_append_bytes(Text *text, Bytes piece) {
+    if (piece.length > 0) {
+        memcpy(text_extend(text, piece.length), piece.data, piece.length);
+    }
+}
+
+void text_printf(Text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int measured = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    size_t length = (size_t)GREATER(measured, 0);
+    va_start(arguments, format);
+    vsnprintf(text_extend(text, length), length + 1, format, arguments);
+    va_end(arguments);
+}
+
+const char *text_string(const Text *text) {
+    return text->data != NULL ? text->data : "";
+}
