@@ -1,0 +1,51 @@
+/* How the executor computes an aggregate function. States lie at one offset in the rows of their
+ * groups. Inputs are flat and wide: integers have at least 64 bits, and floats are doubles. Unless
+ * `sees_nulls`, the executor leaves out NULL inputs and knows which groups had none. */
+#pragma once
+#include "base/status.h"
+#include "function/aggregate.h"
+#include "types/type.h"
+#include "vector/column.h"
+#include "vector/string_heap.h"
+#include "vector/vector.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A state for each of `count` inputs. The same one may come up many times. */
+typedef struct States {
+    uint8_t *const *rows;
+    size_t offset;
+    size_t count;
+    StringHeap *heap; /* For strings that a state keeps. NULL if it may borrow them. */
+} States;
+
+/* States that lie at even steps. */
+typedef struct StateRun {
+    const uint8_t *first;
+    size_t stride_bytes;
+    size_t count;
+} StateRun;
+
+typedef struct Accumulator {
+    size_t state_bytes; /* A multiple of 8. */
+    bool holds_string;  /* The state begins with a StringView. */
+    bool sees_nulls;
+    MUST_CHECK Status (*update)(States states, const Vector *input);
+    /* Optional. Adds `row_count` inputs, at least one, to a single state. */
+    void (*update_one)(void *state, const Vector *input, size_t row_count);
+    MUST_CHECK Status (*combine)(States states, StateRun sources);
+    /* `out` has been prepared with a row for each state. Strings are borrowed from the states. */
+    MUST_CHECK Status (*finish)(StateRun states, Type result, Column *out);
+} Accumulator;
+
+/* `sum_fits_word` promises that no sum of the inputs leaves 64 bits. */
+const Accumulator *aggregate_accumulator(const AggregateSignature *signature, bool sum_fits_word);
+
+static inline void *state_at(States states, size_t index) {
+    return states.rows[index] + states.offset;
+}
+
+static inline const void *state_in_run(StateRun run, size_t index) {
+    return run.first + (index * run.stride_bytes);
+}
