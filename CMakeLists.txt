@@ -29,7 +29,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     sqlite3 liblz4 libzstd libxxhash libpcre2-8 libutf8proc libmicrohttpd jansson libedit)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernel/*.c)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernel/*.c)
 list(FILTER kernel_sources EXCLUDE REGEX "/dispatch\\.c$")
 list(REMOVE_ITEM core_sources ${kernel_sources} ${CMAKE_SOURCE_DIR}/src/cli/main.c)
 add_library(dory_core STATIC ${core_sources})

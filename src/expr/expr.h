@@ -26,7 +26,7 @@ typedef enum ExprKind {
     EXPR_OR,
     EXPR_NOT,
     EXPR_IS_NULL,
-    EXPR_IN,   /* The tested value, then constants of its type. */
+    EXPR_IN,   /* The tested value, then distinct constants of its type, in order, none NULL. */
     EXPR_CASE, /* Pairs of condition and result, then the result if none holds. */
     EXPR_COALESCE,
 } ExprKind;
@@ -48,6 +48,12 @@ struct Expr {
     ExprKind kind;
     Type type;
     bool is_volatile; /* It, or something below it, differs between calls, as rand() does. */
+    bool is_costly;   /* It may fail or is slow, so it must see only the rows that need it. */
+    uint16_t depth;
+    uint32_t node_count; /* A shared subtree counts each time. */
+    /* A node for the column that it reads, if it reads exactly one. */
+    const Expr *sole_column;
+    bool reads_columns;
     uint64_t hash;    /* Equal for expressions that expr_equal() accepts. */
     size_t operand_count;
     const Expr *const *operands;

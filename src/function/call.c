@@ -1,0 +1,100 @@
+#include "function/call.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/status.h"
+#include "function/function.h"
+#include "kernel/scalar/logic.h"
+#include "types/string_view.h"
+#include "types/type.h"
+#include "types/value.h"
+#include "vector/column.h"
+#include "vector/vector.h"
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Sets `call->nulls` to the rows where an argument is NULL. Returns false if one always is. */
+static bool inherit_nulls(Call *call) {
+    for (size_t index = 0; index < call->function->argument_count; index++) {
+        const Vector *argument = &call->arguments[index];
+        if (argument->form == VECTOR_CONSTANT) {
+            if (vector_is_null(argument, 0)) {
+                return false;
+            }
+        } else if (call->nulls == NULL) {
+            call->nulls = argument->nulls;
+        } else if (argument->nulls != NULL) {
+            uint8_t *united = call->output->nulls.data;
+            logic_kernels()->unite(call->nulls, argument->nulls, call->row_count, united);
+            call->nulls = united;
+        }
+    }
+    return true;
+}
+
+Status call_run(Call *call, Vector *result) {
+    Column *output = call->output;
+    TRY(column_prepare(output, call->row_count));
+    TRY(buffer_reserve(&output->nulls, call->row_count));
+    call->out = output->values.data;
+    call->nulls = NULL;
+    if (!call->function->def->sees_nulls && !inherit_nulls(call)) {
+        *result = vector_null(output->layout);
+        return OK;
+    }
+    if (output->layout == LAYOUT_STRING && call->nulls != NULL) {
+        memset(call->out, 0, call->row_count * sizeof(StringView));
+    }
+    TRY(call->function->eval(call));
+    *result = (Vector){.layout = output->layout, .values = call->out, .nulls = call->nulls};
+    return OK;
+}
+
+uint8_t *call_writable_nulls(Call *call) {
+    uint8_t *own = call->output->nulls.data;
+    if (call->nulls == NULL) {
+        memset(own, 0, call->row_count);
+    } else if (call->nulls != own) {
+        memcpy(own, call->nulls, call->row_count);
+    }
+    call->nulls = own;
+    return own;
+}
+
+void call_put_null(Call *call, size_t row) {
+    ASSERT(call->function->adds_nulls || call->function->def->sees_nulls);
+    call_writable_nulls(call)[row] = 1;
+    if (call->output->layout == LAYOUT_STRING) {
+        ((StringView *)call->out)[row] = (StringView){0};
+    }
+}
+
+Status call_put_copy(Call *call, size_t row, Bytes text) {
+    uint8_t *room = NULL;
+    TRY(call_reserve(call, text.length, &room));
+    call_put_written(call, row, text.length > 0 ? mempcpy(room, text.data, text.length) : room);
+    return OK;
+}
+
+Status call_put_value(Call *call, size_t row, const Value *value) {
+    Layout layout = call->output->layout;
+    if (value->is_null) {
+        call_put_null(call, row);
+    } else if (layout == LAYOUT_STRING) {
+        return call_put_copy(call, row, value->text);
+    } else if (layout == LAYOUT_F32) {
+        ((float *)call->out)[row] = (float)value->real;
+    } else if (layout == LAYOUT_F64) {
+        call_put_real(call, row, value->real);
+    } else {
+        call_put_integer(call, row, value->integer);
+    }
+    return OK;
+}
+
+Status call_overflow(const Call *call) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    return fail(ER_OUT_OF_RANGE, "Arithmetic overflow: the result of %s is out of range for %s",
+                call->function->def->name, type_name(call->function->result, arena));
+}

@@ -1,0 +1,162 @@
+/* One run of a function over a batch, and what functions use to read and write its rows.
+ *
+ * Invariants: arguments are flat or constant, and not all constant unless there is one row or the
+ * function is volatile. A string result may point into an argument. */
+#pragma once
+#include "base/bytes.h"
+#include "base/int128.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "function/function.h"
+#include "kernel/scalar/operands.h"
+#include "types/string_view.h"
+#include "types/type.h"
+#include "types/value.h"
+#include "vector/column.h"
+#include "vector/string_heap.h"
+#include "vector/vector.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    RESULT_TEXT_BYTES_MAX = 64 << 20
+};
+
+/* What a function keeps from one batch to the next, such as a compiled pattern. */
+typedef struct CallState {
+    void *data;
+    void (*release)(void *data);
+} CallState;
+
+struct Call {
+    const Query *query;
+    const BoundFunction *function;
+    const Vector *arguments;
+    size_t row_count;
+    CallState *state;
+    Column *output;
+
+    /* Set by call_run(). */
+    void *out;
+    const uint8_t *nulls; /* The rows whose result is NULL so far, or NULL for none. */
+};
+
+/* Fills in the rest of `call` and runs it. The result lasts as long as `output` and the arguments
+ * do. */
+MUST_CHECK Status call_run(Call *call, Vector *result);
+
+/* Loops over the rows that are not yet NULL. */
+#define EACH_ROW(row, call)                               \
+    for (size_t row = 0; row < (call)->row_count; row++) \
+        if ((call)->nulls == NULL || (call)->nulls[row] == 0)
+
+static inline bool call_has(const Call *call, size_t index) {
+    return index < call->function->argument_count;
+}
+
+static inline bool call_is_constant(const Call *call, size_t index) {
+    return call->arguments[index].form == VECTOR_CONSTANT;
+}
+
+#define CALL_ARGUMENT(Item, call, index, row) \
+    (((const Item *)(call)->arguments[index].values)[call_is_constant(call, index) ? 0 : (row)])
+
+/* Followed by READ_PADDING readable bytes. */
+static inline Bytes call_text(const Call *call, size_t index, size_t row) {
+    return string_bytes(&CALL_ARGUMENT(StringView, call, index, row));
+}
+
+static inline int32_t call_date(const Call *call, size_t index, size_t row) {
+    return CALL_ARGUMENT(int32_t, call, index, row);
+}
+
+/* A BIGINT or a DATETIME. */
+static inline int64_t call_bigint(const Call *call, size_t index, size_t row) {
+    return CALL_ARGUMENT(int64_t, call, index, row);
+}
+
+static inline double call_real(const Call *call, size_t index, size_t row) {
+    return CALL_ARGUMENT(double, call, index, row);
+}
+
+/* Of any integer layout. */
+static inline Int128 call_integer(const Call *call, size_t index, size_t row) {
+    switch (call->arguments[index].layout) {
+    case LAYOUT_I8:
+        return CALL_ARGUMENT(int8_t, call, index, row);
+    case LAYOUT_I16:
+        return CALL_ARGUMENT(int16_t, call, index, row);
+    case LAYOUT_I32:
+        return CALL_ARGUMENT(int32_t, call, index, row);
+    case LAYOUT_I64:
+        return CALL_ARGUMENT(int64_t, call, index, row);
+    default:
+        return CALL_ARGUMENT(Int128, call, index, row);
+    }
+}
+
+static inline Operands operands_of(const Vector *left, const Vector *right, size_t row_count) {
+    return (Operands){
+        .left = left->values,
+        .right = right->values,
+        .left_is_constant = left->form == VECTOR_CONSTANT,
+        .right_is_constant = right->form == VECTOR_CONSTANT,
+        .row_count = row_count,
+    };
+}
+
+/* The result's nulls, for the function to add to. */
+uint8_t *call_writable_nulls(Call *call);
+void call_put_null(Call *call, size_t row);
+/* Copies text. */
+MUST_CHECK Status call_put_value(Call *call, size_t row, const Value *value);
+MUST_CHECK Status call_put_copy(Call *call, size_t row, Bytes text);
+/* The error for a result that its type cannot hold. */
+MUST_CHECK Status call_overflow(const Call *call);
+
+/* Into any integer layout. */
+static inline void call_put_integer(Call *call, size_t row, Int128 value) {
+    switch (call->output->layout) {
+    case LAYOUT_I8:
+        ((int8_t *)call->out)[row] = (int8_t)value;
+        break;
+    case LAYOUT_I16:
+        ((int16_t *)call->out)[row] = (int16_t)value;
+        break;
+    case LAYOUT_I32:
+        ((int32_t *)call->out)[row] = (int32_t)value;
+        break;
+    case LAYOUT_I64:
+        ((int64_t *)call->out)[row] = (int64_t)value;
+        break;
+    default:
+        ((Int128 *)call->out)[row] = value;
+    }
+}
+
+static inline void call_put_real(Call *call, size_t row, double value) {
+    ((double *)call->out)[row] = value;
+}
+
+/* `part` lies within a text argument, and is not copied. */
+static inline void call_put_part(Call *call, size_t row, Bytes part) {
+    ((StringView *)call->out)[row] = string_view_padded(part.data, part.length);
+}
+
+/* Gives room to write a string of at most `length` bytes; call_put_written() then ends it. */
+MUST_CHECK static inline Status call_reserve(Call *call, UInt128 length, uint8_t **room) {
+    if (UNLIKELY(length > RESULT_TEXT_BYTES_MAX)) {
+        return fail(ER_DATA_TOO_LONG, "The result of %s would be longer than %d bytes",
+                    call->function->def->name, RESULT_TEXT_BYTES_MAX);
+    }
+    TRY(string_heap_reserve(&call->output->heap, (size_t)length));
+    *room = call->output->heap.next;
+    return OK;
+}
+
+static inline void call_put_written(Call *call, size_t row, const void *end) {
+    StringHeap *heap = &call->output->heap;
+    size_t length = (size_t)((const uint8_t *)end - heap->next);
+    ((StringView *)call->out)[row] = string_heap_seal(heap, length);
+}

@@ -1,0 +1,189 @@
+/* Casts of whole vectors. Each gives what cast_value() would, by a kernel where there is one. */
+#include "function/cast.h"
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/int128.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "function/call.h"
+#include "function/function.h"
+#include "kernel/scalar/conversion.h"
+#include "kernel/scalar/dates.h"
+#include "types/calendar.h"
+#include "types/decimal.h"
+#include "types/text_output.h"
+#include "types/type.h"
+#include "types/value.h"
+#include "vector/vector.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    DOUBLE_EXACT_DIGITS = 15,
+    QUOTED_BYTES_MAX = 100,
+};
+
+static Status refuse_row(Call *call, size_t row, const Value *value) {
+    const BoundFunction *cast = call->function;
+    if (cast->option == CAST_LENIENT) {
+        call_put_null(call, row);
+        return OK;
+    }
+    if (cast->option == CAST_SATURATING) {
+        Int128 beyond = decimal_powers[DECIMAL_DIGITS_MAX];
+        call_put_integer(call, row, value->integer < 0 ? -beyond : beyond);
+        return OK;
+    }
+    char scratch[VALUE_TEXT_BYTES];
+    Bytes text = format_value(cast->arguments[0], value, scratch);
+    text.length = LESSER(text.length, QUOTED_BYTES_MAX);
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    return fail(ER_WRONG_VALUE, "Cannot cast '%.*s' to %s", BYTES_FORMAT(text),
+                type_name(cast->result, arena));
+}
+
+static Status eval_by_value(Call *call) {
+    const BoundFunction *cast = call->function;
+    EACH_ROW(row, call) {
+        char scratch[VALUE_TEXT_BYTES];
+        Value value = vector_value(&call->arguments[0], row);
+        Value result;
+        if (cast_value(call->query, cast->arguments[0], cast->result, &value, scratch, &result)) {
+            TRY(call_put_value(call, row, &result));
+        } else {
+            TRY(refuse_row(call, row, &value));
+        }
+    }
+    return OK;
+}
+
+/* What a stored value is multiplied by, or zero if the cast is not a multiplication. */
+static Int128 factor_between(Type from, Type to) {
+    if (type_is_exact(from) && type_is_exact(to) && to.id != TYPE_BOOLEAN) {
+        return to.scale >= from.scale ? decimal_powers[to.scale - from.scale] : 0;
+    }
+    if (type_is_temporal(from) && to.id == TYPE_DATETIME && to.scale >= from.scale) {
+        return from.id == TYPE_DATE ? US_PER_DAY : 1;
+    }
+    return 0;
+}
+
+/* The values of `from` that fit `to` once multiplied. */
+static IntegerRange fitting_range(Type from, Type to, Int128 factor) {
+    IntegerRange source = type_integer_range(from);
+    IntegerRange target = type_integer_range(to);
+    return (IntegerRange){GREATER(source.low, target.low / factor),
+                          LESSER(source.high, target.high / factor)};
+}
+
+static Status eval_rescale(Call *call) {
+    const BoundFunction *cast = call->function;
+    const Vector *source = &call->arguments[0];
+    const ConversionKernels *kernels = conversion_kernels();
+    Int128 factor = factor_between(cast->arguments[0], cast->result);
+    if (cast->option != CAST_LOSSLESS) {
+        IntegerRange fitting = fitting_range(cast->arguments[0], cast->result, factor);
+        if (!kernels->all_within[source->layout](source->values, call->row_count, fitting)) {
+            return eval_by_value(call);
+        }
+    }
+    kernels->rescale[source->layout][call->output->layout](source->values, call->row_count, factor,
+                                                           call->out);
+    return OK;
+}
+
+static Status eval_to_real(Call *call) {
+    const Vector *source = &call->arguments[0];
+    Type from = call->function->arguments[0];
+    if (from.scale > 0 && from.precision > DOUBLE_EXACT_DIGITS) {
+        EACH_ROW(row, call) {
+            call_put_real(call, row, decimal_to_real(call_integer(call, 0, row), from.scale));
+        }
+        return OK;
+    }
+    conversion_kernels()->to_real[source->layout](source->values, call->row_count,
+                                                  (double)decimal_powers[from.scale], call->out);
+    return OK;
+}
+
+static Status eval_to_date(Call *call) {
+    date_kernels()->map[DATETIME_TO_DATE](call->arguments[0].values, call->row_count, call->out);
+    return OK;
+}
+
+static void bound_cast(const BoundFunction *cast, const Bounds *arguments, Bounds *result) {
+    Type from = cast->arguments[0];
+    Int128 low = arguments[0].low.integer;
+    Int128 high = arguments[0].high.integer;
+    Int128 factor = factor_between(from, cast->result);
+    if (cast->eval == eval_to_date) {
+        result->low.integer = calendar_day_of((int64_t)low);
+        result->high.integer = calendar_day_of((int64_t)high);
+    } else if (factor != 0 && integer_range_holds(fitting_range(from, cast->result, factor),
+                                                  (IntegerRange){low, high})) {
+        result->low.integer = low * factor;
+        result->high.integer = high * factor;
+        result->no_nulls = arguments[0].no_nulls;
+    } else if (cast->option == CAST_SATURATING) {
+        result->low.integer--;
+        result->high.integer++;
+    }
+}
+
+static bool invert_cast(const BoundFunction *cast, Int128 result, Int128 *argument) {
+    if (cast->eval != eval_to_date) {
+        return false;
+    }
+    *argument = result * US_PER_DAY;
+    return true;
+}
+
+static const FunctionDef cast_def = {
+    .name = "cast",
+    .eval = eval_by_value,
+    .bound = bound_cast,
+    .invert = invert_cast,
+};
+
+/* Picks the way to run the cast, and says whether it can refuse a value. */
+static bool choose_method(BoundFunction *cast, Type from, Type to) {
+    Int128 factor = factor_between(from, to);
+    if (factor != 0) {
+        if (integer_range_holds(fitting_range(from, to, factor), type_integer_range(from))) {
+            cast->option = CAST_LOSSLESS;
+        }
+        bool is_lossless = cast->option == CAST_LOSSLESS;
+        bool is_same = is_lossless && factor == 1 && type_layout(from) == type_layout(to);
+        cast->eval = is_same ? NULL : eval_rescale;
+        return !is_lossless;
+    }
+    if (type_is_text(from) && type_is_text(to)) {
+        cast->option = CAST_LOSSLESS;
+        cast->eval = NULL;
+    } else if (to.id == TYPE_DOUBLE && (type_is_exact(from) || from.id == TYPE_FLOAT)) {
+        cast->eval = eval_to_real;
+    } else if (from.id == TYPE_DATETIME && to.id == TYPE_DATE) {
+        cast->eval = eval_to_date;
+    } else {
+        return !type_is_text(to) && (to.id != TYPE_BOOLEAN || type_is_text(from));
+    }
+    return false;
+}
+
+CastMode cast_default_mode(const Query *query) {
+    return query->settings->enable_strict_cast ? CAST_STRICT : CAST_LENIENT;
+}
+
+Status cast_bind(Query *query, Type from, Type to, CastMode mode, const BoundFunction **out) {
+    if (from.id > TYPE_STRING || to.id > TYPE_STRING || to.id == TYPE_NULL) {
+        return fail(ER_NOT_SUPPORTED, "Cannot cast %s to %s", type_name(from, query->arena),
+                    type_name(to, query->arena));
+    }
+    BoundFunction *cast = function_instance(query, &cast_def, &from, 1, to);
+    cast->option = (int)mode;
+    bool can_refuse = choose_method(cast, from, to);
+    cast->adds_nulls = can_refuse && mode == CAST_LENIENT;
+    cast->is_cheap = cast->eval != eval_by_value && !(can_refuse && mode == CAST_STRICT);
+    *out = cast;
+    return OK;
+}

@@ -1,0 +1,90 @@
+/* Scalar functions. Each is one row of a table; binding a row to argument types gives a
+ * BoundFunction, which is immutable and says all that the evaluator and the optimizer need. */
+#pragma once
+#include "base/int128.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "types/type.h"
+#include "types/value.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What an argument is cast to. */
+typedef enum Parameter {
+    TAKES_NOTHING,
+    TAKES_ANY,
+    TAKES_BOOLEAN,
+    TAKES_BIGINT,
+    TAKES_INTEGER, /* An integer as it is, and anything else as a BIGINT. */
+    TAKES_DOUBLE,
+    TAKES_NUMBER, /* An integer or DECIMAL as it is, and anything else as a DOUBLE. */
+    TAKES_TEXT,
+    TAKES_DATE,
+    TAKES_DATETIME, /* Of the scale that it needs. */
+    TAKES_TEMPORAL, /* DATE or DATETIME. */
+} Parameter;
+
+enum {
+    PARAMETERS_MAX = 4
+};
+
+typedef struct BoundFunction BoundFunction;
+typedef struct Call Call;
+
+/* An argument as it was written, before any cast. */
+typedef struct GivenArgument {
+    Type type;
+    const Value *constant; /* NULL unless it is a constant other than NULL. */
+} GivenArgument;
+
+typedef struct FunctionDef {
+    const char *name;
+    const char *aliases[3];
+    const char *symbol; /* How it is written between two operands, if it is an operator. */
+    Parameter takes[PARAMETERS_MAX];
+    uint8_t optional_count; /* How many of the last parameters may be left out. */
+    bool is_variadic;       /* The last parameter may repeat. */
+    TypeId result;          /* TYPE_NULL for the type that the first argument is cast to. */
+    int option;             /* Tells apart the rows that share an `eval`. */
+    bool sees_nulls;        /* Without this, a NULL in any argument makes the result NULL. */
+    bool adds_nulls;        /* It may give NULL though no argument is. */
+    bool is_cheap;          /* It cannot fail, and takes less time than picking rows would. */
+    bool is_volatile;
+    int32_t lowest; /* The range of the result, unless both are zero. */
+    int32_t highest;
+    MUST_CHECK Status (*eval)(Call *call);
+
+    /* The rest are optional. */
+
+    /* Adjusts `function`, which has been filled in from this row. */
+    MUST_CHECK Status (*bind)(Query *query, const GivenArgument *given, BoundFunction *function);
+    /* Tightens `result`. Every argument with an integer layout has a range. */
+    void (*bound)(const BoundFunction *function, const Bounds *arguments, Bounds *result);
+    /* For a function that never falls as its first argument rises: finds the least such argument
+     * whose result is at least `result`. It may lie outside the type. False if it cannot say. */
+    bool (*invert)(const BoundFunction *function, Int128 result, Int128 *argument);
+} FunctionDef;
+
+struct BoundFunction {
+    const FunctionDef *def;
+    size_t argument_count;
+    Type *arguments; /* The caller casts to these. One kind of text serves for another. */
+    Type result;
+    int option;
+    bool adds_nulls;
+    bool is_cheap;
+    /* NULL if the result is the first argument, bit for bit. */
+    MUST_CHECK Status (*eval)(Call *call);
+};
+
+/* `name` ignores case. The result lives in the query's arena. */
+MUST_CHECK Status function_bind(Query *query, const char *name, const GivenArgument *given,
+                                size_t argument_count, const BoundFunction **out);
+/* Fills in a BoundFunction from a row, for the given types as they are. */
+BoundFunction *function_instance(Query *query, const FunctionDef *def, const Type *arguments,
+                                 size_t argument_count, Type result);
+/* The error for a call with too few or too many arguments. */
+MUST_CHECK Status function_wrong_count(const char *name, size_t argument_count);
+/* For a `bind`: reads an argument that is an integer constant. */
+bool given_integer(const GivenArgument *given, Int128 *out);
