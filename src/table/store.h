@@ -6,6 +6,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
+#include "io/file_system.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,11 +19,14 @@ typedef LIST(const char *) NameList;
 /* Creates the directory if need be, locks it against other processes, and removes files that no
  * commit names. The page cache is charged to `budget`, whose `reclaim` it takes over. */
 MUST_CHECK Status store_open(const char *directory, Budget *budget, Store **out);
+/* The same on any file system. */
+MUST_CHECK Status store_open_on(const FileSystem *files, const char *directory, Budget *budget,
+                                Store **out);
 /* Nothing may be pinned. Accepts NULL. */
 void store_close(Store *store);
 /* A directory for files that die with the process. */
 const char *store_spill_directory(const Store *store);
-/* Periodic work: deletes dropped files that nothing pins, and forgets expired labels. */
+/* Periodic work: forgets expired labels. */
 void store_maintain(Store *store);
 /* Bytes charged to the budget that would be given back on demand. */
 size_t store_cache_bytes(const Store *store);

@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "table/store.h"
 #include "vector/vector.h"
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct TableWriter TableWriter;
@@ -20,3 +21,5 @@ MUST_CHECK Status table_writer_add(TableWriter *writer, const Batch *rows, const
 /* When this returns OK the rows are on disk. */
 MUST_CHECK Status table_writer_commit(TableWriter *writer);
 uint64_t table_writer_transaction_id(const TableWriter *writer);
+/* After ER_LABEL_EXISTS: whether the load that has the label is known to have finished. */
+bool table_label_is_committed(Store *store, const Snapshot *table, const char *label);

@@ -1,0 +1,11 @@
+/* A table's schema as the catalog stores it. */
+#pragma once
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "io/output.h"
+
+void schema_encode(Output *output, const TableSchema *schema);
+/* Everything that `*out` points to lies in `arena`. */
+MUST_CHECK Status schema_decode(Bytes stored, Arena *arena, TableSchema *out);
