@@ -71,8 +71,8 @@ static Bounds branch_bounds(const Expr *expr, const ColumnFacts *facts) {
             continue;
         }
         Bounds branch = expr_bounds(expr->operands[index], facts);
-        result.no_nulls = is_case ? result.no_nulls && branch.no_nulls
-                                  : result.no_nulls || branch.no_nulls;
+        result.no_nulls =
+            is_case ? result.no_nulls && branch.no_nulls : result.no_nulls || branch.no_nulls;
         result.only_nulls &= branch.only_nulls;
         if (is_integer && !branch.only_nulls) {
             IntegerRange range = range_of(branch);
@@ -84,8 +84,8 @@ static Bounds branch_bounds(const Expr *expr, const ColumnFacts *facts) {
 
 static Bounds test_bounds(const Expr *expr, const ColumnFacts *facts) {
     Bounds result = {.no_nulls = true};
-    bool is_total = expr->kind == EXPR_IS_NULL ||
-                    (expr->kind == EXPR_COMPARE && !expr_propagates_null(expr));
+    bool is_total =
+        expr->kind == EXPR_IS_NULL || (expr->kind == EXPR_COMPARE && !expr_propagates_null(expr));
     for (size_t index = 0; !is_total && result.no_nulls && index < expr->operand_count; index++) {
         result.no_nulls = expr_bounds(expr->operands[index], facts).no_nulls;
     }
@@ -98,7 +98,8 @@ Bounds expr_bounds(const Expr *expr, const ColumnFacts *facts) {
         if (expr->value.is_null) {
             return within_type((Bounds){.only_nulls = true}, expr->type);
         }
-        return (Bounds){.has_range = true, .no_nulls = true, .low = expr->value, .high = expr->value};
+        return (Bounds){
+            .has_range = true, .no_nulls = true, .low = expr->value, .high = expr->value};
     case EXPR_COLUMN:
         return within_type(facts->bounds(facts->context, expr->column), expr->type);
     case EXPR_CALL:

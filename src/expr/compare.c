@@ -47,7 +47,8 @@ static const Expr *stored_constant(Query *query, Type type, Int128 value) {
 
 /* A test that gives `truth` for every value, and NULL for NULL. */
 static Status foregone(Query *query, const Expr *subject, bool truth, const Expr **out) {
-    const Expr *lowest = stored_constant(query, subject->type, type_integer_range(subject->type).low);
+    const Expr *lowest =
+        stored_constant(query, subject->type, type_integer_range(subject->type).low);
     return plain_compare(query, truth ? COMPARE_GREATER_EQUAL : COMPARE_LESS, subject, lowest, out);
 }
 
@@ -217,12 +218,14 @@ Status expr_compare(Query *query, Comparison comparison, const Expr *left, const
     left = read_beside(query, left, right->type);
     bool is_same_kind = (type_is_exact(left->type) && type_is_exact(right->type)) ||
                         (type_is_temporal(left->type) && type_is_temporal(right->type));
-    bool is_against_constant = right->kind == EXPR_CONSTANT && comparison != COMPARE_NULL_SAFE_EQUAL;
+    bool is_against_constant =
+        right->kind == EXPR_CONSTANT && comparison != COMPARE_NULL_SAFE_EQUAL;
     while (node_is_lossless_cast(left) && (is_against_constant || type_is_text(left->type))) {
         left = left->operands[0];
     }
     /* A saturated value lies outside its type's range, which compare_at() relies on. */
-    if (is_against_constant && left->kind == EXPR_CAST && left->function->option == CAST_SATURATING) {
+    if (is_against_constant && left->kind == EXPR_CAST &&
+        left->function->option == CAST_SATURATING) {
         left = left->operands[0];
     }
     if (is_against_constant && is_same_kind) {

@@ -75,7 +75,8 @@ Status expr_not(Query *query, const Expr *operand, const Expr **out) {
         ExprKind kind = operand->kind == EXPR_AND ? EXPR_OR : EXPR_AND;
         return expr_logic(query, kind, negated, operand->operand_count, out);
     }
-    Expr draft = {.kind = EXPR_NOT, .type = operand->type, .operands = &operand, .operand_count = 1};
+    Expr draft = {
+        .kind = EXPR_NOT, .type = operand->type, .operands = &operand, .operand_count = 1};
     return node_finish(query, draft, out);
 }
 
@@ -163,12 +164,9 @@ static const struct {
     size_t most_arguments;
     Status (*build)(Query *query, const Expr *const *arguments, size_t count, const Expr **out);
 } shorthands[] = {
-    {"if", 3, 3, expr_case},
-    {"ifnull", 2, 2, node_coalesce},
-    {"nvl", 2, 2, node_coalesce},
-    {"coalesce", 1, SIZE_MAX, node_coalesce},
-    {"nullif", 2, 2, build_nullif},
-    {"isnull", 1, 1, build_is_null},
+    {"if", 3, 3, expr_case},        {"ifnull", 2, 2, node_coalesce},
+    {"nvl", 2, 2, node_coalesce},   {"coalesce", 1, SIZE_MAX, node_coalesce},
+    {"nullif", 2, 2, build_nullif}, {"isnull", 1, 1, build_is_null},
 };
 
 Status node_shorthand(Query *query, const char *name, const Expr *const *arguments,

@@ -54,7 +54,7 @@ struct Expr {
     /* A node for the column that it reads, if it reads exactly one. */
     const Expr *sole_column;
     bool reads_columns;
-    uint64_t hash;    /* Equal for expressions that expr_equal() accepts. */
+    uint64_t hash; /* Equal for expressions that expr_equal() accepts. */
     size_t operand_count;
     const Expr *const *operands;
     union {

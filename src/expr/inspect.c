@@ -135,8 +135,8 @@ static void format_operand(const Expr *parent, size_t index, const ColumnFacts *
     bool is_logic = operand->kind == EXPR_AND || operand->kind == EXPR_OR;
     bool is_compound = infix_of(operand) != NULL || operand->kind == EXPR_NOT ||
                        operand->kind == EXPR_IS_NULL || operand->kind == EXPR_IN;
-    bool is_bare = !is_compound ||
-                   (!is_logic && (parent->kind == EXPR_AND || parent->kind == EXPR_OR));
+    bool is_bare =
+        !is_compound || (!is_logic && (parent->kind == EXPR_AND || parent->kind == EXPR_OR));
     text_append(out, is_bare ? "" : "(");
     expr_format(operand, facts, out);
     text_append(out, is_bare ? "" : ")");

@@ -34,7 +34,8 @@ static uint64_t payload_hash(const Expr *expr) {
         if (layout == LAYOUT_STRING) {
             return hash_bytes(expr->value.text.data, expr->value.text.length);
         }
-        return layout_is_float(layout) ? load_u64(&expr->value.real) : (uint64_t)expr->value.integer;
+        return layout_is_float(layout) ? load_u64(&expr->value.real)
+                                       : (uint64_t)expr->value.integer;
     case EXPR_COLUMN:
         return expr->column;
     case EXPR_COMPARE:
@@ -57,8 +58,9 @@ static void inherit(Expr *expr, const Expr *operand) {
     }
     if (!expr->reads_columns) {
         expr->sole_column = operand->sole_column;
-    } else if (expr->sole_column != NULL && (operand->sole_column == NULL ||
-                                             operand->sole_column->column != expr->sole_column->column)) {
+    } else if (expr->sole_column != NULL &&
+               (operand->sole_column == NULL ||
+                operand->sole_column->column != expr->sole_column->column)) {
         expr->sole_column = NULL;
     }
     expr->reads_columns = true;

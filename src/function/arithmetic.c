@@ -7,7 +7,7 @@
 #include "function/call.h"
 #include "function/cast.h"
 #include "function/function.h"
-#include "function/tables.h"
+#include "function/scalar/tables.h"
 #include "kernel/scalar/arithmetic.h"
 #include "kernel/scalar/comparison.h"
 #include "kernel/scalar/logic.h"
@@ -103,7 +103,7 @@ static Status eval_checked(Call *call) {
     if (divides(call->function)) {
         null_zero_divisors(call);
     }
-    EACH_ROW(row, call) {
+    EACH_ROW (row, call) {
         Int128 result = 0;
         if (!checked_result(call->function, call_integer(call, 0, row), call_integer(call, 1, row),
                             &result) ||
@@ -296,7 +296,7 @@ static void bound_operator(const BoundFunction *function, const Bounds *argument
     }
     IntegerRange left;
     IntegerRange right;
-    IntegerRange range;
+    IntegerRange range = {0};
     if (arithmetic_can_narrow(function) && operand_range(function, arguments, 0, &left) &&
         operand_range(function, arguments, 1, &right) &&
         result_range((Operation)function->option, left, right, &range) &&
@@ -332,7 +332,7 @@ static Status bind_widened(Query *query, const GivenArgument *given, BoundFuncti
 }
 
 static Status eval_abs(Call *call) {
-    EACH_ROW(row, call) {
+    EACH_ROW (row, call) {
         if (call->output->layout == LAYOUT_F64) {
             call_put_real(call, row, __builtin_fabs(call_real(call, 0, row)));
         } else {
@@ -358,16 +358,42 @@ const FunctionDef arithmetic_functions[] = {
     {.name = "subtract", .symbol = "-", OPERATOR(TAKES_NUMBER, OPERATION_SUBTRACT)},
     {.name = "multiply", .symbol = "*", OPERATOR(TAKES_NUMBER, OPERATION_MULTIPLY)},
     {.name = "divide", .symbol = "/", OPERATOR(TAKES_NUMBER, OPERATION_DIVIDE), .adds_nulls = true},
-    {.name = "int_divide", .symbol = "DIV", OPERATOR(TAKES_INTEGER, OPERATION_DIVIDE), .adds_nulls = true},
-    {.name = "mod", .aliases = {"fmod"}, .symbol = "%", OPERATOR(TAKES_NUMBER, OPERATION_REMAINDER), .adds_nulls = true},
+    {.name = "int_divide",
+     .symbol = "DIV",
+     OPERATOR(TAKES_INTEGER, OPERATION_DIVIDE),
+     .adds_nulls = true},
+    {.name = "mod",
+     .aliases = {"fmod"},
+     .symbol = "%",
+     OPERATOR(TAKES_NUMBER, OPERATION_REMAINDER),
+     .adds_nulls = true},
     {.name = "bitand", .symbol = "&", OPERATOR(TAKES_INTEGER, OPERATION_AND)},
     {.name = "bitor", .symbol = "|", OPERATOR(TAKES_INTEGER, OPERATION_OR)},
     {.name = "bitxor", .symbol = "^", OPERATOR(TAKES_INTEGER, OPERATION_XOR)},
-    {.name = "xor", .symbol = "XOR", .takes = {TAKES_BOOLEAN, TAKES_BOOLEAN}, .option = OPERATION_XOR, .is_cheap = true, .eval = eval_kernel},
-    {.name = "bitnot", .takes = {TAKES_INTEGER}, .option = OPERATION_XOR, .is_cheap = true, .eval = eval_with_minus_one},
-    {.name = "negative", .takes = {TAKES_NUMBER}, .option = OPERATION_MULTIPLY, .is_cheap = true, .eval = eval_with_minus_one, .bind = bind_widened},
+    {.name = "xor",
+     .symbol = "XOR",
+     .takes = {TAKES_BOOLEAN, TAKES_BOOLEAN},
+     .option = OPERATION_XOR,
+     .is_cheap = true,
+     .eval = eval_kernel},
+    {.name = "bitnot",
+     .takes = {TAKES_INTEGER},
+     .option = OPERATION_XOR,
+     .is_cheap = true,
+     .eval = eval_with_minus_one},
+    {.name = "negative",
+     .takes = {TAKES_NUMBER},
+     .option = OPERATION_MULTIPLY,
+     .is_cheap = true,
+     .eval = eval_with_minus_one,
+     .bind = bind_widened},
     {.name = "positive", .takes = {TAKES_NUMBER}, .is_cheap = true},
     {.name = "abs", .takes = {TAKES_NUMBER}, .is_cheap = true, .eval = eval_abs, .bind = bind_abs},
-    {.name = "average", .takes = {TAKES_NUMBER, TAKES_BIGINT}, .option = OPERATION_DIVIDE, .adds_nulls = true, .eval = eval_checked, .bind = bind_average},
+    {.name = "average",
+     .takes = {TAKES_NUMBER, TAKES_BIGINT},
+     .option = OPERATION_DIVIDE,
+     .adds_nulls = true,
+     .eval = eval_checked,
+     .bind = bind_average},
     {0},
 };

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "function/function.h"
 #include "kernel/scalar/logic.h"
+#include "types/calendar.h"
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -51,6 +52,17 @@ Status call_run(Call *call, Vector *result) {
     return OK;
 }
 
+void *call_state(Call *call, size_t size_bytes, void (*release)(void *data)) {
+    CallState *state = call->state;
+    if (state->data == NULL) {
+        state->data = arena_allocate(state->arena, size_bytes);
+        if (release != NULL) {
+            arena_defer(state->arena, release, state->data);
+        }
+    }
+    return state->data;
+}
+
 uint8_t *call_writable_nulls(Call *call) {
     uint8_t *own = call->output->nulls.data;
     if (call->nulls == NULL) {
@@ -90,6 +102,17 @@ Status call_put_value(Call *call, size_t row, const Value *value) {
     } else {
         call_put_integer(call, row, value->integer);
     }
+    return OK;
+}
+
+Status call_put_moment(Call *call, size_t row, Int128 microseconds) {
+    if (microseconds < DATE_LOWEST * US_PER_DAY ||
+        microseconds >= (DATE_HIGHEST + 1) * US_PER_DAY) {
+        return fail(ER_OUT_OF_RANGE, "The result of %s is out of range: years run from 0 to 9999",
+                    call->function->def->name);
+    }
+    bool is_date = call->output->layout == LAYOUT_I32;
+    call_put_integer(call, row, is_date ? calendar_day_of((int64_t)microseconds) : microseconds);
     return OK;
 }
 

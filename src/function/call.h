@@ -3,12 +3,14 @@
  * Invariants: arguments are flat or constant, and not all constant unless there is one row or the
  * function is volatile. A string result may point into an argument. */
 #pragma once
+#include "base/arena.h"
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/function.h"
 #include "kernel/scalar/operands.h"
+#include "types/calendar.h"
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -25,8 +27,8 @@ enum {
 
 /* What a function keeps from one batch to the next, such as a compiled pattern. */
 typedef struct CallState {
+    Arena *arena;
     void *data;
-    void (*release)(void *data);
 } CallState;
 
 struct Call {
@@ -47,7 +49,7 @@ struct Call {
 MUST_CHECK Status call_run(Call *call, Vector *result);
 
 /* Loops over the rows that are not yet NULL. */
-#define EACH_ROW(row, call)                               \
+#define EACH_ROW(row, call)                              \
     for (size_t row = 0; row < (call)->row_count; row++) \
         if ((call)->nulls == NULL || (call)->nulls[row] == 0)
 
@@ -80,6 +82,17 @@ static inline double call_real(const Call *call, size_t index, size_t row) {
     return CALL_ARGUMENT(double, call, index, row);
 }
 
+/* A BIGINT that may be left out. */
+static inline int64_t call_bigint_or(const Call *call, size_t index, size_t row, int64_t absent) {
+    return call_has(call, index) ? call_bigint(call, index, row) : absent;
+}
+
+/* A DATE or a DATETIME, as a DATETIME. */
+static inline int64_t call_moment(const Call *call, size_t index, size_t row) {
+    return call->arguments[index].layout == LAYOUT_I32 ? call_date(call, index, row) * US_PER_DAY
+                                                       : call_bigint(call, index, row);
+}
+
 /* Of any integer layout. */
 static inline Int128 call_integer(const Call *call, size_t index, size_t row) {
     switch (call->arguments[index].layout) {
@@ -106,12 +119,18 @@ static inline Operands operands_of(const Vector *left, const Vector *right, size
     };
 }
 
+/* The function's own state, which starts as `size_bytes` zeros. `release` may be NULL, and frees
+ * what the state points at. */
+void *call_state(Call *call, size_t size_bytes, void (*release)(void *data));
+
 /* The result's nulls, for the function to add to. */
 uint8_t *call_writable_nulls(Call *call);
 void call_put_null(Call *call, size_t row);
 /* Copies text. */
 MUST_CHECK Status call_put_value(Call *call, size_t row, const Value *value);
 MUST_CHECK Status call_put_copy(Call *call, size_t row, Bytes text);
+/* Into a DATE or a DATETIME. Fails outside the years 0 to 9999. */
+MUST_CHECK Status call_put_moment(Call *call, size_t row, Int128 microseconds);
 /* The error for a result that its type cannot hold. */
 MUST_CHECK Status call_overflow(const Call *call);
 

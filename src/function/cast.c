@@ -44,7 +44,7 @@ static Status refuse_row(Call *call, size_t row, const Value *value) {
 
 static Status eval_by_value(Call *call) {
     const BoundFunction *cast = call->function;
-    EACH_ROW(row, call) {
+    EACH_ROW (row, call) {
         char scratch[VALUE_TEXT_BYTES];
         Value value = vector_value(&call->arguments[0], row);
         Value result;
@@ -96,7 +96,7 @@ static Status eval_to_real(Call *call) {
     const Vector *source = &call->arguments[0];
     Type from = call->function->arguments[0];
     if (from.scale > 0 && from.precision > DOUBLE_EXACT_DIGITS) {
-        EACH_ROW(row, call) {
+        EACH_ROW (row, call) {
             call_put_real(call, row, decimal_to_real(call_integer(call, 0, row), from.scale));
         }
         return OK;

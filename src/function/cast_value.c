@@ -82,7 +82,8 @@ static bool from_temporal(Int128 value, Type from, Type to, Value *out) {
 bool cast_value(const Query *query, Type from, Type to, const Value *value,
                 char scratch[VALUE_TEXT_BYTES], Value *out) {
     *out = (Value){0};
-    if (type_is_text(from) || type_is_text(to) || (type_is_temporal(to) && !type_is_temporal(from))) {
+    if (type_is_text(from) || type_is_text(to) ||
+        (type_is_temporal(to) && !type_is_temporal(from))) {
         const Settings *settings = query->settings;
         return parse_value(format_value(from, value, scratch), to, settings->enable_strict_cast,
                            settings->time_zone, out);

@@ -3,7 +3,8 @@
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
-#include "function/tables.h"
+#include "function/cast.h"
+#include "function/scalar/tables.h"
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -12,15 +13,10 @@
 #include <strings.h>
 
 static const FunctionDef *const tables[] = {
-    arithmetic_functions,
-    math_functions,
-    rounding_functions,
-    substring_functions,
-    string_functions,
-    like_functions,
-    regexp_functions,
-    date_part_functions,
-    date_arithmetic_functions,
+    arithmetic_functions, math_functions,          rounding_functions,  substring_functions,
+    string_functions,     string_search_functions, encoding_functions,  digest_functions,
+    like_functions,       regexp_functions,        date_part_functions, date_arithmetic_functions,
+    clock_functions,      system_functions,
 };
 
 static bool is_called(const FunctionDef *def, const char *name) {
@@ -51,7 +47,7 @@ static size_t parameter_count(const FunctionDef *def) {
     return count;
 }
 
-static Type temporal_type(const Query *query, const GivenArgument *given) {
+Type given_temporal_type(const Query *query, const GivenArgument *given) {
     Type type = given->type;
     Value value;
     if (type_is_temporal(type)) {
@@ -92,9 +88,9 @@ static Type parameter_type(const Query *query, Parameter parameter, const GivenA
     case TAKES_DATE:
         return type_of(TYPE_DATE);
     case TAKES_DATETIME:
-        return type_datetime(temporal_type(query, given).scale);
+        return type_datetime(given_temporal_type(query, given).scale);
     case TAKES_TEMPORAL:
-        return temporal_type(query, given);
+        return given_temporal_type(query, given);
     default:
         return type;
     }
@@ -148,4 +144,24 @@ bool given_integer(const GivenArgument *given, Int128 *out) {
     }
     *out = given->constant->integer;
     return true;
+}
+
+Status function_unify_arguments(Query *query, const GivenArgument *given, BoundFunction *function,
+                                Type *common) {
+    bool has_temporal = false;
+    for (size_t index = 0; index < function->argument_count; index++) {
+        has_temporal |= type_is_temporal(given[index].type);
+    }
+    *common = type_of(TYPE_NULL);
+    for (size_t index = 0; index < function->argument_count; index++) {
+        Type type = given[index].type;
+        if (has_temporal && type_is_text(type)) {
+            type = given_temporal_type(query, &given[index]);
+        }
+        TRY(type_common(query, *common, type, common));
+    }
+    for (size_t index = 0; index < function->argument_count; index++) {
+        function->arguments[index] = *common;
+    }
+    return OK;
 }

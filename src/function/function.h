@@ -88,3 +88,8 @@ BoundFunction *function_instance(Query *query, const FunctionDef *def, const Typ
 MUST_CHECK Status function_wrong_count(const char *name, size_t argument_count);
 /* For a `bind`: reads an argument that is an integer constant. */
 bool given_integer(const GivenArgument *given, Int128 *out);
+/* For a `bind`: the DATE or DATETIME that an argument is read as. */
+Type given_temporal_type(const Query *query, const GivenArgument *given);
+/* For a `bind`: has every argument cast to the one type that holds them all. */
+MUST_CHECK Status function_unify_arguments(Query *query, const GivenArgument *given,
+                                           BoundFunction *function, Type *common);

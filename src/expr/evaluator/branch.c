@@ -241,7 +241,8 @@ Status run_choice(Step *step) {
     size_t last = step->operand_count - 1;
     Vector values;
     for (size_t index = is_case; index < last; index += is_case ? 2 : 1) {
-        TRY((is_case ? choose_by_condition : choose_by_presence)(step, index, open, taken, &values));
+        TRY((is_case ? choose_by_condition : choose_by_presence)(step, index, open, taken,
+                                                                 &values));
         take(step, index, &values, taken);
         logic_kernels()->subtract(open, taken, row_count, open);
         if (memchr(open, 1, row_count) == NULL) {

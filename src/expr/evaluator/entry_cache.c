@@ -34,7 +34,7 @@ typedef struct EntryCache {
     size_t rows_seen;
     bool is_started;
     bool is_complete;
-    bool has_failed; /* Some entry raises an error, so no unused one may be computed. */
+    bool has_failed;       /* Some entry raises an error, so no unused one may be computed. */
     bool has_null_answers; /* Apart from the answer for NULL. */
     Column answers;
     Column is_known;
@@ -84,7 +84,8 @@ static Status compute(EntryCache *cache, Vector input, const uint32_t *rows, con
     TRY(vector_flatten(&cache->step->result, count, &cache->flat, &answers));
     const LogicKernels *kernels = logic_kernels();
     void *kept = cache->answers.values.data;
-    kernels->scatter[__builtin_ctzl(layout_bytes(answers.layout))](answers.values, codes, count, kept);
+    kernels->scatter[__builtin_ctzl(layout_bytes(answers.layout))](answers.values, codes, count,
+                                                                   kept);
     if (answers.nulls != NULL) {
         kernels->scatter[0](answers.nulls, codes, count, cache->answers.nulls.data);
         cache->has_null_answers |= input.nulls == NULL && memchr(answers.nulls, 1, count) != NULL;
@@ -173,7 +174,8 @@ static Status answer(Step *step, EntryCache *cache, const Dictionary *dictionary
                       scope->row_count, step->output.values.data);
     }
     if (cache->has_null_answers) {
-        gather_values(cache->answers.nulls.data, 1, codes, scope->row_count, step->output.nulls.data);
+        gather_values(cache->answers.nulls.data, 1, codes, scope->row_count,
+                      step->output.nulls.data);
         step->result.nulls = step->output.nulls.data;
     } else if (cache->answers.nulls.data[dictionary->count]) {
         step->result.nulls = source.nulls;

@@ -61,7 +61,8 @@ Status run_compare(Step *step) {
     compare_values(step->expr->comparison, &left, &right, row_count, truths);
     if (step->expr->comparison == COMPARE_NULL_SAFE_EQUAL) {
         step->result.nulls = NULL;
-        for (size_t row = 0; (left.nulls != NULL || right.nulls != NULL) && row < row_count; row++) {
+        for (size_t row = 0; (left.nulls != NULL || right.nulls != NULL) && row < row_count;
+             row++) {
             int null_count = vector_is_null(&left, row) + vector_is_null(&right, row);
             truths[row] = null_count == 0 ? truths[row] : null_count == 2;
         }
@@ -132,7 +133,8 @@ static void find_strings(MemberSet set, const StringView *strings, size_t row_co
 __attribute__((noinline)) static void find_numbers(MemberSet set, const Vector *tested,
                                                    size_t row_count, uint8_t *out) {
     int64_t numbers[BATCH_ROWS];
-    conversion_kernels()->rescale[tested->layout][LAYOUT_I64](tested->values, row_count, 1, numbers);
+    conversion_kernels()->rescale[tested->layout][LAYOUT_I64](tested->values, row_count, 1,
+                                                              numbers);
     for (size_t row = 0; row < row_count; row++) {
         size_t slot = hash_u64((uint64_t)numbers[row]) & set.mask;
         while (set.is_used[slot] & (set.numbers[slot] != numbers[row])) {

@@ -52,9 +52,6 @@ static void release_step(void *object) {
     for (size_t index = 0; index < step->operand_count; index++) {
         column_free(&step->operands[index].flat);
     }
-    if (step->state.release != NULL) {
-        step->state.release(step->state.data);
-    }
 }
 
 static size_t input_index(const ColumnList *inputs, ColumnId column) {
@@ -95,6 +92,7 @@ Step *scope_step(Scope *scope, const Expr *expr) {
     Step *step = ARENA_NEW(scope->arena, Step);
     step->expr = expr;
     step->scope = scope;
+    step->state.arena = scope->arena;
     if (expr->kind == EXPR_CONSTANT) {
         step->result = constant_vector(scope->arena, expr);
         return step;
@@ -147,7 +145,8 @@ static Status run_column(Step *step) {
     if (scope->rows == NULL) {
         return OK;
     }
-    return vector_gather(&step->result, scope->rows, scope->row_count, &step->output, &step->result);
+    return vector_gather(&step->result, scope->rows, scope->row_count, &step->output,
+                         &step->result);
 }
 
 static Status run_call(Step *step) {
@@ -187,7 +186,7 @@ static bool reads_one_dictionary(const Step *step) {
 }
 
 Status step_run(Step *step) {
-    static Status (*const runners[])(Step *step) = {
+    static Status (*const runners[])(Step * step) = {
         [EXPR_COLUMN] = run_column,   [EXPR_CALL] = run_call,       [EXPR_CAST] = run_call,
         [EXPR_COMPARE] = run_compare, [EXPR_AND] = run_logic,       [EXPR_OR] = run_logic,
         [EXPR_NOT] = run_not,         [EXPR_IS_NULL] = run_is_null, [EXPR_IN] = run_in,
@@ -252,8 +251,8 @@ Status evaluator_select(Evaluator *evaluator, const Batch *batch, uint32_t *sele
     TRY(step_run(evaluator->steps[0]));
     const Vector *truths = &evaluator->steps[0]->result;
     if (truths->form == VECTOR_FLAT) {
-        *selected_count =
-            select_kernels()->from_bytes(truths->values, truths->nulls, batch->row_count, selection);
+        *selected_count = select_kernels()->from_bytes(truths->values, truths->nulls,
+                                                       batch->row_count, selection);
         return OK;
     }
     bool holds = !vector_is_null(truths, 0) && vector_integer(truths, 0) != 0;

@@ -20,8 +20,8 @@
 #define INTEGER_KERNELS(suffix, Value, Wrapping)                                              \
     KERNEL(add_##suffix, Value, (Wrapping)left + (Wrapping)right)                             \
     KERNEL(subtract_##suffix, Value, (Wrapping)left - (Wrapping)right)                        \
-    KERNEL(multiply_##suffix, Value, (Wrapping)left * (Wrapping)right)                        \
-    KERNEL(divide_##suffix, Value, (Wrapping)SAFE_QUOTIENT * (Wrapping)(right == -1 ? -1 : 1)) \
+    KERNEL(multiply_##suffix, Value, (Wrapping)left *(Wrapping)right)                         \
+    KERNEL(divide_##suffix, Value, (Wrapping)SAFE_QUOTIENT *(Wrapping)(right == -1 ? -1 : 1)) \
     KERNEL(remainder_##suffix, Value, left - (SAFE_QUOTIENT * SAFE_DIVISOR))                  \
     KERNEL(and_##suffix, Value, (left & right))                                               \
     KERNEL(or_##suffix, Value, left | right)                                                  \

@@ -16,7 +16,7 @@
     KERNEL(equal_##suffix, Value, left == right) \
     KERNEL(less_##suffix, Value, left < right)
 
-#define FLOAT_KERNELS(suffix, Value)                                                         \
+#define FLOAT_KERNELS(suffix, Value)                                                            \
     KERNEL(equal_##suffix, Value, (left == right) | ((isnan(left) != 0) & (isnan(right) != 0))) \
     KERNEL(less_##suffix, Value, !(left >= right) & (isnan(left) == 0))
 

@@ -35,9 +35,9 @@ static void invert(const uint8_t *rows, size_t row_count, uint8_t *out) {
 }
 
 /* Blending by bits leaves the compiler no branch to mispredict. */
-#define BLEND_ROW(Value, value)                 \
+#define BLEND_ROW(Value, value)               \
     Value mask = (Value)(-(int8_t)rows[row]); \
-    target[row] = (Value)((target[row] & ~mask) | ((value) & mask))
+    target[row] = (Value)((target[row] & ~mask) | ((value)&mask))
 
 #define MOVE_KERNELS(suffix, Value, Wrapping)                                                 \
     static void blend_##suffix(const uint8_t *rows, const void *values, bool is_constant,     \

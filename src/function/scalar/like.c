@@ -1,0 +1,151 @@
+/* LIKE. The literal pieces of a pattern are found by a vector search, which settles most patterns.
+ * For the rest it weeds out rows, and a walk through the pattern decides the few that are left. */
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/int128.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "function/call.h"
+#include "function/function.h"
+#include "function/scalar/characters.h"
+#include "function/scalar/tables.h"
+#include "kernel/scalar/search.h"
+#include "types/string_view.h"
+#include "types/type.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* A symbol is a literal byte or one of these. */
+enum {
+    ANY_CHARACTER = 256,
+    ANY_TEXT,
+};
+
+typedef struct Pattern {
+    Buffer memory;
+    const uint16_t *symbols;
+    size_t symbol_count;
+    PiecePattern pieces;
+    bool needs_walk; /* Having the pieces is not enough. */
+} Pattern;
+
+static void release_pattern(void *object) {
+    buffer_free(&((Pattern *)object)->memory);
+}
+
+/* As in Doris, the escape character is itself unless a wildcard or another one follows. */
+static size_t read_symbols(Bytes text, int escape, uint16_t *symbols) {
+    size_t count = 0;
+    for (size_t index = 0; index < text.length; index++) {
+        uint8_t byte = text.data[index];
+        int next = index + 1 < text.length ? text.data[index + 1] : -1;
+        if (byte == escape && (next == '%' || next == '_' || next == escape)) {
+            symbols[count++] = text.data[++index];
+        } else if (byte == '%') {
+            symbols[count++] = ANY_TEXT;
+        } else {
+            symbols[count++] = byte == '_' ? ANY_CHARACTER : byte;
+        }
+    }
+    return count;
+}
+
+static void find_pieces(Pattern *pattern, Bytes *pieces, uint8_t *literals) {
+    pattern->pieces = (PiecePattern){.pieces = pieces};
+    pattern->needs_walk = false;
+    size_t start = 0;
+    for (size_t index = 0; index < pattern->symbol_count; index++) {
+        uint16_t symbol = pattern->symbols[index];
+        literals[index] = (uint8_t)symbol;
+        if (symbol < ANY_CHARACTER) {
+            continue;
+        }
+        if (start == 0) {
+            pattern->pieces.prefix = bytes_at(literals, index);
+        } else if (index > start) {
+            pieces[pattern->pieces.piece_count++] = bytes_at(literals + start, index - start);
+        }
+        pattern->needs_walk |= symbol == ANY_CHARACTER;
+        start = index + 1;
+    }
+    pattern->pieces.suffix = bytes_at(literals + start, pattern->symbol_count - start);
+    pattern->needs_walk |= start == 0;
+}
+
+static Status compile(const Call *call, size_t row, Pattern *pattern) {
+    Bytes text = call_text(call, 1, row);
+    Bytes escape = call_has(call, 2) ? call_text(call, 2, row) : bytes_of("\\");
+    if (escape.length > 1) {
+        return fail(ER_WRONG_ARGUMENTS, "The ESCAPE of LIKE must be one ASCII character");
+    }
+    size_t pieces_max = text.length / 2;
+    pattern->memory.budget = call->query->budget;
+    TRY(buffer_reserve(&pattern->memory, (pieces_max * sizeof(Bytes)) + (text.length * 3)));
+    Bytes *pieces = (Bytes *)pattern->memory.data;
+    uint16_t *symbols = (uint16_t *)(pieces + pieces_max);
+    pattern->symbols = symbols;
+    pattern->symbol_count =
+        read_symbols(text, escape.length > 0 ? escape.data[0] : ANY_TEXT, symbols);
+    find_pieces(pattern, pieces, (uint8_t *)(symbols + text.length));
+    return OK;
+}
+
+/* On a mismatch only the latest % takes one more character; an earlier one has nothing to gain. */
+static bool walk(const Pattern *pattern, Bytes text) {
+    size_t next = 0;
+    size_t retry_symbol = 0;
+    Bytes retry_text = {0};
+    while (next < pattern->symbol_count || text.length > 0) {
+        int symbol = next < pattern->symbol_count ? pattern->symbols[next++] : -1;
+        if (symbol == ANY_TEXT) {
+            if (next == pattern->symbol_count) {
+                return true;
+            }
+            retry_symbol = next;
+            retry_text = text;
+        } else if (text.length > 0 && (symbol == ANY_CHARACTER || symbol == text.data[0])) {
+            text = bytes_from(text, symbol == ANY_CHARACTER ? characters_span(text, 1) : 1);
+        } else if (retry_text.length > 0) {
+            text = retry_text = bytes_from(retry_text, characters_span(retry_text, 1));
+            next = retry_symbol;
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void match(const Pattern *pattern, const StringView *strings, size_t row_count,
+                  uint8_t *out) {
+    search_kernels()->match(strings, row_count, &pattern->pieces, out);
+    for (size_t row = 0; pattern->needs_walk && row < row_count; row++) {
+        out[row] = out[row] && walk(pattern, string_bytes(&strings[row]));
+    }
+}
+
+static Status eval_like(Call *call) {
+    Pattern *pattern = call_state(call, sizeof(Pattern), release_pattern);
+    uint8_t *out = call->out;
+    if (call_is_constant(call, 1) && (!call_has(call, 2) || call_is_constant(call, 2))) {
+        TRY(compile(call, 0, pattern));
+        match(pattern, call->arguments[0].values, call->row_count, out);
+        return OK;
+    }
+    EACH_ROW (row, call) {
+        TRY(compile(call, row, pattern));
+        match(pattern, &CALL_ARGUMENT(StringView, call, 0, row), 1, &out[row]);
+    }
+    return OK;
+}
+
+const FunctionDef like_functions[] = {
+    {.name = "like",
+     .symbol = "LIKE",
+     .takes = {TAKES_TEXT, TAKES_TEXT, TAKES_TEXT},
+     .optional_count = 1,
+     .result = TYPE_BOOLEAN,
+     .eval = eval_like},
+    {0},
+};

@@ -1,0 +1,279 @@
+/* Regular expressions, compiled to machine code by PCRE2 and set up to act as RE2's do: a dot takes
+ * a newline, and $ is only the very end. */
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/int128.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "function/call.h"
+#include "function/function.h"
+#include "function/scalar/characters.h"
+#include "function/scalar/tables.h"
+#include "types/type.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+enum {
+    JIT_STACK_FIRST_BYTES = 32 << 10,
+    JIT_STACK_BYTES_MAX = 8 << 20,
+};
+
+typedef struct Program {
+    pcre2_code *code;
+    bool is_native;
+} Program;
+
+typedef struct Matcher {
+    Buffer source;
+    Program for_unicode;
+    /* Optional. The same pattern over single bytes, which runs faster on text that has no others.
+     */
+    Program for_ascii;
+    pcre2_match_data *match;
+    pcre2_match_context *context;
+    pcre2_jit_stack *stack;
+    Buffer result;
+
+    /* The row in hand. */
+    const Program *program;
+    Bytes subject;
+    const size_t *offsets; /* Where each group of the latest match starts and ends. */
+    size_t group_count;    /* Zero if there was no match. */
+} Matcher;
+
+static void forget_pattern(Matcher *matcher) {
+    pcre2_code_free(matcher->for_unicode.code);
+    pcre2_code_free(matcher->for_ascii.code);
+    pcre2_match_data_free(matcher->match);
+    matcher->for_unicode = matcher->for_ascii = (Program){0};
+    matcher->match = NULL;
+}
+
+static void release_matcher(void *object) {
+    Matcher *matcher = object;
+    forget_pattern(matcher);
+    pcre2_match_context_free(matcher->context);
+    pcre2_jit_stack_free(matcher->stack);
+    buffer_free(&matcher->source);
+    buffer_free(&matcher->result);
+}
+
+static Status regexp_failure(Bytes pattern, int code) {
+    PCRE2_UCHAR reason[120];
+    pcre2_get_error_message(code, reason, sizeof reason);
+    pattern.length = LESSER(pattern.length, 200);
+    return fail(ER_REGEXP, "Cannot use the regular expression '%.*s': %s", BYTES_FORMAT(pattern),
+                (const char *)reason);
+}
+
+static Status compile(Bytes pattern, bool is_unicode, pcre2_code **out) {
+    uint32_t options = PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C;
+    options |= is_unicode ? PCRE2_UTF | PCRE2_MATCH_INVALID_UTF : PCRE2_NEVER_UTF;
+    int code = 0;
+    size_t offset = 0;
+    *out = pcre2_compile(pattern.data, pattern.length, options, &code, &offset, NULL);
+    return *out != NULL ? OK : regexp_failure(pattern, code);
+}
+
+static Status learn_pattern(Matcher *matcher, Bytes pattern, bool is_reused) {
+    forget_pattern(matcher);
+    matcher->source.size = 0;
+    TRY(buffer_append(&matcher->source, pattern.data, pattern.length));
+    TRY(compile(pattern, true, &matcher->for_unicode.code));
+    if (is_reused) {
+        matcher->for_unicode.is_native =
+            pcre2_jit_compile(matcher->for_unicode.code, PCRE2_JIT_COMPLETE) == 0;
+        if (character_count(pattern) == pattern.length &&
+            compile(pattern, false, &matcher->for_ascii.code) == OK) {
+            matcher->for_ascii.is_native =
+                pcre2_jit_compile(matcher->for_ascii.code, PCRE2_JIT_COMPLETE) == 0;
+        }
+    }
+    matcher->match = pcre2_match_data_create_from_pattern(matcher->for_unicode.code, NULL);
+    if (matcher->match == NULL) {
+        return regexp_failure(pattern, PCRE2_ERROR_NOMEMORY);
+    }
+    matcher->offsets = pcre2_get_ovector_pointer(matcher->match);
+    return OK;
+}
+
+/* Readies the pattern and the subject of a row. */
+static Status start_row(Call *call, size_t row, Matcher **out) {
+    Matcher *matcher = call_state(call, sizeof(Matcher), release_matcher);
+    *out = matcher;
+    Bytes pattern = call_text(call, 1, row);
+    if (matcher->match == NULL || !bytes_equal(pattern, buffer_bytes(&matcher->source))) {
+        matcher->source.budget = matcher->result.budget = call->query->budget;
+        TRY(learn_pattern(matcher, pattern, call_is_constant(call, 1)));
+    }
+    matcher->subject = call_text(call, 0, row);
+    bool is_ascii = matcher->for_ascii.code != NULL &&
+                    character_count(matcher->subject) == matcher->subject.length;
+    matcher->program = is_ascii ? &matcher->for_ascii : &matcher->for_unicode;
+    return query_check_cancelled(call->query);
+}
+
+static bool enlarge_stack(Matcher *matcher) {
+    if (matcher->context != NULL) {
+        return false;
+    }
+    matcher->context = pcre2_match_context_create(NULL);
+    if (matcher->context != NULL) {
+        matcher->stack = pcre2_jit_stack_create(JIT_STACK_FIRST_BYTES, JIT_STACK_BYTES_MAX, NULL);
+        pcre2_jit_stack_assign(matcher->context, NULL, matcher->stack);
+    }
+    return matcher->stack != NULL;
+}
+
+static Status search(Matcher *matcher, size_t from) {
+    const Program *program = matcher->program;
+    int outcome = 0;
+    do {
+        outcome = (program->is_native ? pcre2_jit_match : pcre2_match)(
+            program->code, matcher->subject.data, matcher->subject.length, from, 0, matcher->match,
+            matcher->context);
+    } while (outcome == PCRE2_ERROR_JIT_STACKLIMIT && enlarge_stack(matcher));
+    matcher->group_count = (size_t)GREATER(outcome, 0);
+    return outcome >= PCRE2_ERROR_NOMATCH ? OK
+                                          : regexp_failure(buffer_bytes(&matcher->source), outcome);
+}
+
+/* Empty if it took no part in the match. */
+static Bytes group(const Matcher *matcher, uint64_t number) {
+    const size_t *offsets = matcher->offsets;
+    if (number >= matcher->group_count || offsets[2 * number] >= offsets[(2 * number) + 1]) {
+        return bytes_before(matcher->subject, 0);
+    }
+    return bytes_from(bytes_before(matcher->subject, offsets[(2 * number) + 1]),
+                      offsets[2 * number]);
+}
+
+static Status eval_regexp(Call *call) {
+    EACH_ROW (row, call) {
+        Matcher *matcher = NULL;
+        TRY(start_row(call, row, &matcher));
+        TRY(search(matcher, 0));
+        call_put_integer(call, row, matcher->group_count > 0);
+    }
+    return OK;
+}
+
+static Status eval_extract(Call *call) {
+    EACH_ROW (row, call) {
+        Matcher *matcher = NULL;
+        TRY(start_row(call, row, &matcher));
+        TRY(search(matcher, 0));
+        uint64_t number = (uint64_t)call_bigint(call, 2, row);
+        if (call->function->adds_nulls && number >= matcher->group_count) {
+            call_put_null(call, row);
+        } else {
+            call_put_part(call, row, group(matcher, number));
+        }
+    }
+    return OK;
+}
+
+/* Takes the next piece off a replacement: a group such as \1, or a run of plain text. */
+static Bytes next_piece(const Matcher *matcher, Bytes *replacement) {
+    Bytes piece = *replacement;
+    if (piece.length >= 2 && piece.data[0] == '\\') {
+        *replacement = bytes_from(piece, 2);
+        unsigned number = piece.data[1] - (unsigned)'0';
+        return number <= 9 ? group(matcher, number) : bytes_at(piece.data + 1, 1);
+    }
+    const uint8_t *escape = memchr(piece.data + 1, '\\', piece.length - 1);
+    piece.length = escape != NULL ? (size_t)(escape - piece.data) : piece.length;
+    *replacement = bytes_from(*replacement, piece.length);
+    return piece;
+}
+
+static Status append_piece(Matcher *matcher, Bytes piece) {
+    if (matcher->result.size + piece.length > RESULT_TEXT_BYTES_MAX) {
+        return fail(ER_DATA_TOO_LONG, "The result of regexp_replace would be longer than %d bytes",
+                    RESULT_TEXT_BYTES_MAX);
+    }
+    return buffer_append(&matcher->result, piece.data, piece.length);
+}
+
+/* Starts from the first match. An empty match just after another is not replaced. */
+static Status replace_matches(Matcher *matcher, Bytes replacement, bool is_first_only) {
+    Bytes subject = matcher->subject;
+    size_t copied = 0;
+    matcher->result.size = 0;
+    for (bool is_first = true; matcher->group_count > 0; is_first = false) {
+        size_t start = GREATER(matcher->offsets[0], copied);
+        size_t end = GREATER(matcher->offsets[1], start);
+        if (is_first || end > copied) {
+            TRY(append_piece(matcher, bytes_at(subject.data + copied, start - copied)));
+            for (Bytes rest = replacement; rest.length > 0;) {
+                TRY(append_piece(matcher, next_piece(matcher, &rest)));
+            }
+            copied = end;
+        }
+        if (is_first_only || end == subject.length) {
+            break;
+        }
+        TRY(search(matcher,
+                   end > start ? end : end + characters_span(bytes_from(subject, end), 1)));
+    }
+    return append_piece(matcher, bytes_from(subject, copied));
+}
+
+static Status eval_replace(Call *call) {
+    EACH_ROW (row, call) {
+        Matcher *matcher = NULL;
+        TRY(start_row(call, row, &matcher));
+        TRY(search(matcher, 0));
+        if (matcher->group_count == 0) {
+            call_put_part(call, row, matcher->subject);
+            continue;
+        }
+        /* Text that is replaced whole by one piece need not be copied. */
+        Bytes rest = call_text(call, 2, row);
+        Bytes first = rest.length > 0 ? next_piece(matcher, &rest) : rest;
+        if (rest.length == 0 && group(matcher, 0).length == matcher->subject.length) {
+            call_put_part(call, row, first);
+            continue;
+        }
+        TRY(replace_matches(matcher, call_text(call, 2, row), call->function->option == 1));
+        TRY(call_put_copy(call, row, buffer_bytes(&matcher->result)));
+    }
+    return OK;
+}
+
+/* A bad pattern is an error even if no row comes. */
+static Status bind_pattern(Query *query, const GivenArgument *given, BoundFunction *function) {
+    (void)query;
+    (void)function;
+    if (given[1].constant != NULL && type_is_text(given[1].type)) {
+        pcre2_code *code = NULL;
+        TRY(compile(given[1].constant->text, true, &code));
+        pcre2_code_free(code);
+    }
+    return OK;
+}
+
+#define EXTRACTS \
+    .takes = {TAKES_TEXT, TAKES_TEXT, TAKES_BIGINT}, .eval = eval_extract, .bind = bind_pattern
+#define REPLACES \
+    .takes = {TAKES_TEXT, TAKES_TEXT, TAKES_TEXT}, .eval = eval_replace, .bind = bind_pattern
+
+const FunctionDef regexp_functions[] = {
+    {.name = "regexp",
+     .aliases = {"rlike", "regexp_like"},
+     .symbol = "REGEXP",
+     .takes = {TAKES_TEXT, TAKES_TEXT},
+     .result = TYPE_BOOLEAN,
+     .eval = eval_regexp,
+     .bind = bind_pattern},
+    {.name = "regexp_extract", EXTRACTS},
+    {.name = "regexp_extract_or_null", EXTRACTS, .adds_nulls = true},
+    {.name = "regexp_replace", REPLACES},
+    {.name = "regexp_replace_one", REPLACES, .option = 1},
+    {0},
+};
