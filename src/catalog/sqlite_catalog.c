@@ -47,7 +47,8 @@ static const char *const CHANGES[CHANGE_KIND_COUNT] = {
     [CHANGE_ADD_TABLE] = "INSERT INTO tables VALUES (?1, ?6, ?2, ?3)",
     [CHANGE_DROP_TABLE] = "DELETE FROM tables WHERE id = ?1",
     [CHANGE_EMPTY_TABLE] = "DELETE FROM segments WHERE table_id = ?1",
-    [CHANGE_ADD_SEGMENT] = "INSERT INTO segments VALUES (?1, ?6, ?5, ?4, ifnull(length(?3), 0), ?3)",
+    [CHANGE_ADD_SEGMENT] =
+        "INSERT INTO segments VALUES (?1, ?6, ?5, ?4, ifnull(length(?3), 0), ?3)",
     [CHANGE_DROP_SEGMENT] = "DELETE FROM segments WHERE id = ?1",
     [CHANGE_ADD_LABEL] = "INSERT INTO labels VALUES (?6, ?2, ?1, ?7)",
     [CHANGE_EXPIRE_LABELS] = "DELETE FROM labels WHERE time_us < ?7",
@@ -148,7 +149,8 @@ MUST_CHECK static Status sqlite_commit(Catalog *base, const CatalogChange *chang
     Status status = execute(catalog, "BEGIN");
     for (size_t i = 0; i < count && status == OK; i++) {
         ChangeKind kind = changes[i].kind;
-        status = run(catalog, CHANGES[kind], &catalog->changes[kind], &changes[i].record, NULL, NULL);
+        status =
+            run(catalog, CHANGES[kind], &catalog->changes[kind], &changes[i].record, NULL, NULL);
     }
     if (status == OK) {
         status = execute(catalog, "COMMIT");
@@ -197,15 +199,16 @@ MUST_CHECK static Status connect(SqliteCatalog *catalog, bool may_create) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     TRY(check(catalog,
               sqlite3_open_v2(catalog->path, &catalog->connection, flags, catalog->vfs.name)));
-    TRY(execute(catalog, arena_printf(arena, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = %d",
-                                      CATALOG_PAGE_BYTES)));
+    TRY(execute(catalog,
+                arena_printf(arena, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = %d",
+                             CATALOG_PAGE_BYTES)));
     int reserved_bytes = CATALOG_CHECKSUM_BYTES;
     sqlite3_file_control(catalog->connection, NULL, SQLITE_FCNTL_RESERVE_BYTES, &reserved_bytes);
     uint64_t version = 0;
     TRY(read_version(catalog, &version));
     if (version == 0 && !may_create) {
-        return fail(ER_TABLE_CORRUPT, "The catalog '%s' is missing or empty, yet there are segments",
-                    catalog->path);
+        return fail(ER_TABLE_CORRUPT,
+                    "The catalog '%s' is missing or empty, yet there are segments", catalog->path);
     }
     if (version != 0 && version != CATALOG_VERSION) {
         return fail(ER_NOT_SUPPORTED,
@@ -232,8 +235,10 @@ Status catalog_open_sqlite(const FileSystem *files, const char *directory, bool 
     catalog->catalog.back_end = &SQLITE_BACK_END;
     catalog->arena = arena;
     /* SQLite would take a relative path that starts with "file:" for a URI. */
-    catalog->path = arena_printf(arena, "%s%s/catalog.db", directory[0] == '/' ? "" : "./", directory);
-    Status status = catalog_vfs_register(&catalog->vfs, files, arena_text(arena, bytes_of(directory)));
+    catalog->path =
+        arena_printf(arena, "%s%s/catalog.db", directory[0] == '/' ? "" : "./", directory);
+    Status status =
+        catalog_vfs_register(&catalog->vfs, files, arena_text(arena, bytes_of(directory)));
     if (status == OK) {
         status = connect(catalog, may_create);
     }

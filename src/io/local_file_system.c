@@ -63,7 +63,8 @@ static Status local_read(File *file, uint64_t offset, size_t length, void *out,
                          size_t *read_bytes) {
     size_t done = 0;
     while (done < length) {
-        ssize_t count = pread(descriptor_of(file), (char *)out + done, length - done, offset + done);
+        ssize_t count =
+            pread(descriptor_of(file), (char *)out + done, length - done, offset + done);
         if (count > 0) {
             done += (size_t)count;
         } else if (count == 0) {

@@ -10,26 +10,26 @@ enum {
 
 typedef uint64_t Lanes __attribute__((vector_size(LANE_COUNT * 8), aligned(1)));
 
-#define DEFINE_LOAD_AND_STORE(bits)                                                               \
-    static void load_##bits(const void *values, const uint32_t *rows, size_t count,               \
-                            int64_t *restrict out) {                                              \
-        const int##bits##_t *typed = values;                                                      \
-        if (rows == NULL) {                                                                       \
-            for (size_t i = 0; i < count; i++) {                                                  \
-                out[i] = typed[i];                                                                \
-            }                                                                                     \
-            return;                                                                               \
-        }                                                                                         \
-        _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {                              \
-            out[i] = typed[rows[i]];                                                              \
-        }                                                                                         \
-    }                                                                                             \
-    static void store_##bits(const int64_t *values, size_t count, uint64_t multiplier,            \
-                             uint64_t addend, void *out) {                                        \
-        uint##bits##_t *restrict typed = out;                                                     \
-        for (size_t i = 0; i < count; i++) {                                                      \
-            typed[i] = (uint##bits##_t)(((uint64_t)values[i] * multiplier) + addend);             \
-        }                                                                                         \
+#define DEFINE_LOAD_AND_STORE(bits)                                                    \
+    static void load_##bits(const void *values, const uint32_t *rows, size_t count,    \
+                            int64_t *restrict out) {                                   \
+        const int##bits##_t *typed = values;                                           \
+        if (rows == NULL) {                                                            \
+            for (size_t i = 0; i < count; i++) {                                       \
+                out[i] = typed[i];                                                     \
+            }                                                                          \
+            return;                                                                    \
+        }                                                                              \
+        _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {                   \
+            out[i] = typed[rows[i]];                                                   \
+        }                                                                              \
+    }                                                                                  \
+    static void store_##bits(const int64_t *values, size_t count, uint64_t multiplier, \
+                             uint64_t addend, void *out) {                             \
+        uint##bits##_t *restrict typed = out;                                          \
+        for (size_t i = 0; i < count; i++) {                                           \
+            typed[i] = (uint##bits##_t)(((uint64_t)values[i] * multiplier) + addend);  \
+        }                                                                              \
     }
 
 DEFINE_LOAD_AND_STORE(8)

@@ -1,4 +1,5 @@
-/* A segment's metadata, and how it and the pages are framed. docs/storage-format.md has the bytes. */
+/* A segment's metadata, and how it and the pages are framed. docs/storage-format.md has the bytes.
+ */
 #pragma once
 #include "base/arena.h"
 #include "base/bytes.h"

@@ -225,7 +225,8 @@ MUST_CHECK static Status decode_codes(const PageRequest *request, Reader *reader
                                       Buffer *contents) {
     TRY(page_decode(reader, LAYOUT_I32, request->page->value_count, contents));
     const Page *page = (const Page *)contents->data;
-    if (page->range.low < 0 || (size_t)page->range.high >= request->column->dictionary.value_count) {
+    if (page->range.low < 0 ||
+        (size_t)page->range.high >= request->column->dictionary.value_count) {
         return fail_damaged("dictionary code");
     }
     return OK;

@@ -1,4 +1,5 @@
-/* Things kept in order of their names. Each begins with a `char *name`. All zeros is an empty map. */
+/* Things kept in order of their names. Each begins with a `char *name`. All zeros is an empty map.
+ */
 #pragma once
 #include <stddef.h>
 

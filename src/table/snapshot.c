@@ -53,7 +53,8 @@ Snapshot *snapshot_derive(const Snapshot *base, SegmentList removed, SegmentList
     Snapshot *snapshot = allocate(base->table, base->budget, base->segments.count + added.count);
     size_t removed_count = 0;
     for (size_t i = 0; i < base->segments.count; i++) {
-        if (removed_count < removed.count && removed.items[removed_count] == base->segments.items[i]) {
+        if (removed_count < removed.count &&
+            removed.items[removed_count] == base->segments.items[i]) {
             removed_count++;
         } else {
             append(snapshot, base->segments.items[i]);

@@ -36,7 +36,7 @@ void staging_free(Staging *staging) {
     for (size_t i = 0; i < UNSYNCED_FILES_MAX; i++) {
         file_close(&staging->unsynced[i]);
     }
-    LIST_EACH(segment, &staging->segments) {
+    LIST_EACH (segment, &staging->segments) {
         if (!staging->may_be_committed) {
             segment_condemn(*segment);
         }
@@ -115,8 +115,9 @@ Status staging_add(Staging *staging, const Batch *rows, const uint32_t *order) {
         abandon(&destination);
         return status;
     }
-    LOG_VERBOSE(LOG_TABLE, VERBOSE_STEPS, "Wrote segment %016" PRIx64 ": %zu rows, %" PRIu64 " bytes",
-                id, rows->row_count, destination.facts.size_bytes);
+    LOG_VERBOSE(LOG_TABLE, VERBOSE_STEPS,
+                "Wrote segment %016" PRIx64 ": %zu rows, %" PRIu64 " bytes", id, rows->row_count,
+                destination.facts.size_bytes);
     if (destination.file != NULL) {
         files->start_write_back(destination.file, 0, destination.facts.size_bytes);
     }
@@ -137,7 +138,7 @@ Status staging_commit(Staging *staging, Table *table, SegmentList removed, Chang
         CatalogRecord record = {.id = segment_facts(removed.items[i])->id};
         LIST_PUSH(staging->arena, changes, {CHANGE_DROP_SEGMENT, record});
     }
-    LIST_EACH(segment, &staging->segments) {
+    LIST_EACH (segment, &staging->segments) {
         const SegmentFacts *facts = segment_facts(*segment);
         CatalogRecord record = {
             .id = facts->id,

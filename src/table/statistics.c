@@ -37,7 +37,8 @@ static ColumnMemory *memory_of(Snapshot *snapshot, size_t column) {
 }
 
 void snapshot_forget_statistics(Snapshot *snapshot) {
-    for (size_t i = 0; snapshot->summaries != NULL && i < snapshot->table->schema.column_count; i++) {
+    for (size_t i = 0; snapshot->summaries != NULL && i < snapshot->table->schema.column_count;
+         i++) {
         column_free(&snapshot->summaries[i].sample);
     }
     free(snapshot->summaries);

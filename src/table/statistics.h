@@ -16,6 +16,7 @@ typedef struct ColumnSummary {
 
 MUST_CHECK Status snapshot_summary(Snapshot *snapshot, size_t column, ColumnSummary *out);
 /* At most BATCH_ROWS rows spread evenly over the table, the same ones for every column. */
-MUST_CHECK Status snapshot_sample(Snapshot *snapshot, size_t column, Vector *out, size_t *row_count);
+MUST_CHECK Status snapshot_sample(Snapshot *snapshot, size_t column, Vector *out,
+                                  size_t *row_count);
 /* For the end of the snapshot's life. */
 void snapshot_forget_statistics(Snapshot *snapshot);

@@ -121,7 +121,7 @@ MUST_CHECK static Status visit_segment(void *context, const CatalogRecord *recor
 }
 
 static void table_load_free(TableLoad *load) {
-    LIST_EACH(segment, &load->segments) {
+    LIST_EACH (segment, &load->segments) {
         segment_release(*segment);
     }
     snapshot_release(load->empty);

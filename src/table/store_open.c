@@ -75,11 +75,12 @@ static void remove_orphans(Opening *opening, const FileNames *names) {
     LIST_PUSH(opening->arena, &opening->file_ids, 0); /* The id of files that are not ours. */
     uint64_t *ids = opening->file_ids.items;
     qsort(ids, opening->file_ids.count, sizeof *ids, compare_ids);
-    LIST_EACH(name, names) {
+    LIST_EACH (name, names) {
         uint64_t id = segment_id_of_file(*name);
         if (bsearch(&id, ids, opening->file_ids.count, sizeof id, compare_ids) == NULL) {
             LOG_VERBOSE(LOG_TABLE, VERBOSE_EVENTS, "Removing %s, which no commit names", *name);
-            discard_file(home->files, arena_printf(opening->arena, "%s/%s", home->directory, *name));
+            discard_file(home->files,
+                         arena_printf(opening->arena, "%s/%s", home->directory, *name));
         }
     }
 }
@@ -89,7 +90,7 @@ MUST_CHECK static Status clear_spill_directory(const Store *store, Arena *arena)
     FileNames names = {0};
     TRY(files->make_directory(store->spill_directory));
     TRY(files->list(store->spill_directory, arena, &names));
-    LIST_EACH(name, &names) {
+    LIST_EACH (name, &names) {
         discard_file(files, arena_printf(arena, "%s/%s", store->spill_directory, *name));
     }
     return OK;

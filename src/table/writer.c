@@ -69,8 +69,9 @@ MUST_CHECK static Status claim_label(TableWriter *writer) {
     TRY(find_transaction(store, writer->table, writer->label, &transaction_id));
     const TableWriter *rival = name_map_find(&store->running_labels, claim);
     if (transaction_id != 0 || rival != NULL) {
-        return fail(ER_LABEL_EXISTS, "Label [%s] has already been used, relate to txn [%" PRIu64 "]",
-                    writer->label, rival != NULL ? rival->transaction_id : transaction_id);
+        return fail(ER_LABEL_EXISTS,
+                    "Label [%s] has already been used, relate to txn [%" PRIu64 "]", writer->label,
+                    rival != NULL ? rival->transaction_id : transaction_id);
     }
     writer->claim = claim;
     name_map_insert(&store->running_labels, writer);

@@ -59,7 +59,8 @@ static Sample take_sample(const int64_t *values, size_t count) {
         }
     }
     /* Chao's estimator: values seen once and twice tell how many were missed. */
-    sample.distinct_count = once == taken_count ? count : used_count + (once * once / (2 * twice + 1));
+    sample.distinct_count =
+        once == taken_count ? count : used_count + (once * once / (2 * twice + 1));
     sample.span = range_span(range);
     return sample;
 }

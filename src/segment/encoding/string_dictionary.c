@@ -74,8 +74,9 @@ static void assign_codes(StringDictionary *dictionary, const Buffer *table,
     }
     for (size_t i = 0; i < count; i++) {
         Slot *slot = &slots[hashes[i] & slot_mask];
-        while (slot->code_after != 0 && (UNLIKELY(slot->hash != hashes[i]) ||
-                                         !string_equal(&entries[slot->code_after - 1], &strings[i]))) {
+        while (slot->code_after != 0 &&
+               (UNLIKELY(slot->hash != hashes[i]) ||
+                !string_equal(&entries[slot->code_after - 1], &strings[i]))) {
             slot = &slots[(size_t)(slot - slots + 1) & slot_mask];
         }
         if (slot->code_after == 0) {
@@ -104,7 +105,8 @@ MUST_CHECK static Status collect(StringDictionary *dictionary, const Vector *vec
             }
             strings = covered;
         }
-        assign_codes(dictionary, &table, strings, count, (uint32_t *)dictionary->codes.data + first);
+        assign_codes(dictionary, &table, strings, count,
+                     (uint32_t *)dictionary->codes.data + first);
         if ((end >= TRIAL_ROWS || end == row_count) &&
             dictionary->entry_count * 100 > end * DISTINCT_PERCENT_MAX) {
             string_dictionary_free(dictionary);

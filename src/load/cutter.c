@@ -1,0 +1,122 @@
+#include "load/cutter.h"
+#include "base/budget.h"
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/status.h"
+#include "format/csv_syntax.h"
+#include "load/pipe.h"
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+Cutter cutter_create(const CsvDialect *dialect, uint64_t header_lines, size_t field_count,
+                     Budget *budget) {
+    return (Cutter){
+        .dialect = dialect,
+        .header_lines = header_lines,
+        .shape = {.field_count = field_count},
+        .next_line = 1,
+        .full_bytes = CHUNK_BYTES,
+        .pending = {.budget = budget},
+    };
+}
+
+void cutter_free(Cutter *cutter) {
+    buffer_free(&cutter->pending);
+}
+
+Status cutter_fill(Cutter *cutter, Bytes *piece) {
+    size_t length = LESSER(piece->length, cutter->full_bytes - cutter->pending.size);
+    TRY(buffer_append(&cutter->pending, piece->data, length));
+    *piece = bytes_at(piece->data + length, piece->length - length);
+    return OK;
+}
+
+static bool begins_with(const Buffer *text, const char *prefix) {
+    return text->size >= strlen(prefix) && memcmp(text->data, prefix, strlen(prefix)) == 0;
+}
+
+static void drop_front(Buffer *text, size_t length) {
+    text->size -= length;
+    memmove(text->data, text->data + length, text->size);
+}
+
+MUST_CHECK static Status check_signature(Buffer *text) {
+    static const char utf8_mark[] = "\xef\xbb\xbf";
+    static const struct {
+        const char *prefix;
+        const char *meaning;
+    } signatures[] = {
+        {"\xff\xfe", "is UTF-16: convert it to UTF-8"},
+        {"\xfe\xff", "is UTF-16: convert it to UTF-8"},
+        {"\x1f\x8b", "is compressed with gzip: send it uncompressed"},
+        {"PK\x03\x04", "is a zip archive or a spreadsheet: send its rows as CSV"},
+    };
+    for (size_t index = 0; index < COUNT_OF(signatures); index++) {
+        if (begins_with(text, signatures[index].prefix)) {
+            return fail(ER_WRONG_VALUE, "The file %s", signatures[index].meaning);
+        }
+    }
+    if (begins_with(text, utf8_mark)) {
+        drop_front(text, strlen(utf8_mark));
+    }
+    return OK;
+}
+
+static void drop_header_lines(Cutter *cutter, Buffer *records) {
+    size_t length = 0;
+    for (; cutter->header_lines > 0 && length < records->size; cutter->header_lines--) {
+        length = csv_record_at(cutter->dialect, buffer_bytes(records), length).next;
+    }
+    if (length > 0) {
+        cutter->next_line += csv_count_lines(cutter->dialect, bytes_at(records->data, length));
+        drop_front(records, length);
+    }
+}
+
+/* Some programs close every line with a separator. Only the first record can vouch for that:
+ * elsewhere one field too many is more likely a stray separator, which has shifted the values. */
+static void learn_shape(Cutter *cutter, Bytes records) {
+    for (size_t position = 0; !cutter->has_seen_record && position < records.length;) {
+        CsvRecord record = csv_record_at(cutter->dialect, records, position);
+        cutter->has_seen_record = record.field_count > 0;
+        cutter->shape.allows_closing_separator =
+            record.ends_with_separator && record.field_count == cutter->shape.field_count + 1;
+        position = record.next;
+    }
+}
+
+Status cutter_cut(Cutter *cutter, bool is_last, Chunk *chunk) {
+    chunk->text.size = 0;
+    if (!cutter->has_begun) {
+        cutter->has_begun = true;
+        TRY(check_signature(&cutter->pending));
+    }
+    Bytes pending = buffer_bytes(&cutter->pending);
+    size_t whole_bytes = is_last ? pending.length : csv_whole_bytes(cutter->dialect, pending);
+    if (pending.length - whole_bytes >= RECORD_BYTES_MAX) {
+        return fail(ER_DATA_TOO_LONG,
+                    "Line %" PRIu64 " is longer than %d MB: check [line_delimiter], and look for a "
+                    "quote that is never closed",
+                    cutter->next_line, RECORD_BYTES_MAX >> 20);
+    }
+    size_t rest_bytes = pending.length - whole_bytes;
+    cutter->full_bytes = GREATER((size_t)CHUNK_BYTES, LESSER(2 * rest_bytes, RECORD_BYTES_MAX));
+    if (whole_bytes == 0) {
+        return OK;
+    }
+    if (!is_last) {
+        TRY(buffer_reserve(&chunk->text, cutter->full_bytes));
+        TRY(buffer_append(&chunk->text, pending.data + whole_bytes, rest_bytes));
+    }
+    Buffer records = cutter->pending;
+    records.size = whole_bytes;
+    cutter->pending = chunk->text;
+    drop_header_lines(cutter, &records);
+    learn_shape(cutter, buffer_bytes(&records));
+    *chunk = (Chunk){.text = records, .first_line = cutter->next_line, .shape = cutter->shape};
+    cutter->next_line += csv_count_lines(cutter->dialect, buffer_bytes(&records));
+    return OK;
+}

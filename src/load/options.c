@@ -1,0 +1,250 @@
+#include "load/options.h"
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/int128.h"
+#include "base/status.h"
+#include "format/csv_syntax.h"
+#include "load/stream_load.h"
+#include "types/text_input.h"
+#include "types/time_zone.h"
+#include <ctype.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct Header {
+    const char *name;
+    const char *value; /* A copy in `arena`. */
+    Arena *arena;
+} Header;
+
+/* Hints for tuning a cluster have no row here, and are ignored like any unknown header. */
+typedef struct HeaderDef {
+    const char *name;
+    /* NULL for a feature that Dory lacks, which only `harmless_value` does not ask for. */
+    MUST_CHECK Status (*read)(Header header, LoadOptions *options);
+    const char *harmless_value;
+} HeaderDef;
+
+#define fail_header(header, wanted)                                                         \
+    fail(ER_WRONG_ARGUMENTS, "Header [%s] must be %s, not '%.200s'", (header).name, wanted, \
+         (header).value)
+
+MUST_CHECK static Status read_truth(Header header, bool *out) {
+    *out = strcasecmp(header.value, "true") == 0;
+    if (!*out && strcasecmp(header.value, "false") != 0) {
+        return fail_header(header, "true or false");
+    }
+    return OK;
+}
+
+MUST_CHECK static Status read_count(Header header, int64_t *out) {
+    Int128 count = 0;
+    if (!parse_integer(bytes_of(header.value), false, &count) || count < 0 || count > INT32_MAX) {
+        return fail_header(header, "a whole number from 0 to 2147483647");
+    }
+    *out = (int64_t)count;
+    return OK;
+}
+
+static bool begins_with_hex_pair(const char *text) {
+    return isxdigit((unsigned char)text[0]) && isxdigit((unsigned char)text[1]);
+}
+
+/* Understands \t, \n, \r, \\ and \x with any number of hexadecimal pairs. */
+static Bytes unescape(Header header) {
+    static const char letters[] = "tnr\\";
+    static const char meanings[] = "\t\n\r\\";
+    uint8_t *bytes = arena_allocate(header.arena, strlen(header.value));
+    size_t length = 0;
+    for (const char *next = header.value; *next != '\0';) {
+        bool is_escape = next[0] == '\\' && next[1] != '\0';
+        if (is_escape && tolower((unsigned char)next[1]) == 'x' && begins_with_hex_pair(next + 2)) {
+            for (next += 2; begins_with_hex_pair(next); next += 2) {
+                bytes[length++] = (uint8_t)strtoul((char[]){next[0], next[1], '\0'}, NULL, 16);
+            }
+        } else if (is_escape && strchr(letters, next[1]) != NULL) {
+            bytes[length++] = (uint8_t)meanings[strchr(letters, next[1]) - letters];
+            next += 2;
+        } else {
+            bytes[length++] = (uint8_t)*next++;
+        }
+    }
+    return bytes_at(bytes, length);
+}
+
+MUST_CHECK static Status read_byte(Header header, int *out) {
+    Bytes bytes = unescape(header);
+    if (bytes.length != 1) {
+        return fail_header(header, "a single byte");
+    }
+    *out = bytes.data[0];
+    return OK;
+}
+
+static Status read_separator(Header header, LoadOptions *options) {
+    options->dialect.separator = unescape(header);
+    return OK;
+}
+
+static Status read_line_end(Header header, LoadOptions *options) {
+    options->dialect.line_end = unescape(header);
+    return OK;
+}
+
+static Status read_enclose(Header header, LoadOptions *options) {
+    return read_byte(header, &options->dialect.enclose);
+}
+
+static Status read_escape(Header header, LoadOptions *options) {
+    return read_byte(header, &options->dialect.escape);
+}
+
+static Status read_trim_double_quotes(Header header, LoadOptions *options) {
+    return read_truth(header, &options->dialect.trims_double_quotes);
+}
+
+static Status read_strict_mode(Header header, LoadOptions *options) {
+    return read_truth(header, &options->is_strict);
+}
+
+static Status read_timeout(Header header, LoadOptions *options) {
+    return read_count(header, &options->timeout_seconds);
+}
+
+static Status read_skip_lines(Header header, LoadOptions *options) {
+    int64_t count = 0;
+    TRY(read_count(header, &count));
+    options->header_lines = (uint64_t)count;
+    return OK;
+}
+
+static Status read_format(Header header, LoadOptions *options) {
+    static const char *const by_header_lines[] = {"csv", "csv_with_names",
+                                                  "csv_with_names_and_types"};
+    for (size_t lines = 0; lines < COUNT_OF(by_header_lines); lines++) {
+        if (strcasecmp(header.value, by_header_lines[lines]) == 0) {
+            options->header_lines = lines > 0 ? lines : options->header_lines;
+            return OK;
+        }
+    }
+    return fail_header(header, "csv, csv_with_names or csv_with_names_and_types");
+}
+
+static Status read_max_filter_ratio(Header header, LoadOptions *options) {
+    double *ratio = &options->max_filter_ratio;
+    if (!parse_real(bytes_of(header.value), ratio) || !(*ratio >= 0 && *ratio <= 1)) {
+        return fail_header(header, "a number from 0 to 1");
+    }
+    return OK;
+}
+
+static Status read_time_zone(Header header, LoadOptions *options) {
+    options->time_zone = header.value;
+    return time_zone_check(header.value);
+}
+
+static Status read_columns(Header header, LoadOptions *options) {
+    for (const char *next = header.value;; next++) {
+        next += strspn(next, " \t");
+        bool is_quoted = *next == '`';
+        next += is_quoted;
+        Bytes name = bytes_at(next, strcspn(next, is_quoted ? "`" : ",= \t"));
+        next += name.length;
+        bool is_closed = !is_quoted || *next == '`';
+        next += is_quoted && is_closed;
+        next += strspn(next, " \t");
+        if (*next == '=') {
+            return fail(ER_NOT_SUPPORTED,
+                        "Header [columns] gives [%.*s] an expression, which is not supported",
+                        BYTES_FORMAT(name));
+        }
+        if (name.length == 0 || !is_closed || (*next != ',' && *next != '\0')) {
+            return fail_header(header, "a list of names with commas between them");
+        }
+        LIST_PUSH(header.arena, &options->field_names, arena_text(header.arena, name));
+        if (*next == '\0') {
+            return OK;
+        }
+    }
+}
+
+/* `format` overrides `skip_lines`, and so comes after it. */
+static const HeaderDef HEADERS[] = {
+    {.name = "skip_lines", .read = read_skip_lines},
+    {.name = "format", .read = read_format},
+    {.name = "column_separator", .read = read_separator},
+    {.name = "line_delimiter", .read = read_line_end},
+    {.name = "enclose", .read = read_enclose},
+    {.name = "escape", .read = read_escape},
+    {.name = "trim_double_quotes", .read = read_trim_double_quotes},
+    {.name = "columns", .read = read_columns},
+    {.name = "max_filter_ratio", .read = read_max_filter_ratio},
+    {.name = "strict_mode", .read = read_strict_mode},
+    {.name = "timezone", .read = read_time_zone},
+    {.name = "timeout", .read = read_timeout},
+    {.name = "compress_type", .harmless_value = "plain"},
+    {.name = "content-encoding", .harmless_value = "identity"},
+    {.name = "where"},
+    {.name = "partitions"},
+    {.name = "temporary_partitions"},
+    {.name = "merge_type", .harmless_value = "append"},
+    {.name = "delete"},
+    {.name = "function_column.sequence_col"},
+    {.name = "hidden_columns"},
+    {.name = "partial_columns", .harmless_value = "false"},
+    {.name = "unique_key_update_mode", .harmless_value = "upsert"},
+    {.name = "two_phase_commit", .harmless_value = "false"},
+    {.name = "negative", .harmless_value = "false"},
+    {.name = "empty_field_as_null", .harmless_value = "false"},
+};
+
+/* An empty header is an absent one. That is how a literal tab arrives, which is the default. */
+static const char *copy_header(const StreamLoadRequest *request, Arena *arena, const char *name) {
+    const char *value = request->header(request->context, name);
+    return value == NULL || *value == '\0' ? NULL : arena_text(arena, bytes_of(value));
+}
+
+MUST_CHECK static Status check_dialect(const CsvDialect *dialect) {
+    Bytes separator = dialect->separator;
+    Bytes line_end = dialect->line_end;
+    if (memcmp(separator.data, line_end.data, LESSER(separator.length, line_end.length)) == 0) {
+        return fail(ER_WRONG_ARGUMENTS,
+                    "Neither of [column_separator] and [line_delimiter] may begin with the other");
+    }
+    if (dialect->enclose != CSV_NO_BYTE &&
+        (memchr(separator.data, dialect->enclose, separator.length) != NULL ||
+         memchr(line_end.data, dialect->enclose, line_end.length) != NULL)) {
+        return fail(ER_WRONG_ARGUMENTS,
+                    "Header [enclose] may not be part of [column_separator] or [line_delimiter]");
+    }
+    return OK;
+}
+
+Status load_options_read(const StreamLoadRequest *request, Arena *arena, LoadOptions *out) {
+    *out = (LoadOptions){
+        .label = copy_header(request, arena, "label"),
+        .comment = copy_header(request, arena, "comment"),
+        .dialect = {.separator = bytes_of("\t"),
+                    .line_end = bytes_of("\n"),
+                    .enclose = CSV_NO_BYTE,
+                    .escape = CSV_NO_BYTE},
+    };
+    for (const HeaderDef *def = HEADERS; def < HEADERS + COUNT_OF(HEADERS); def++) {
+        Header header = {def->name, copy_header(request, arena, def->name), arena};
+        if (header.value == NULL) {
+            continue;
+        }
+        if (def->read != NULL) {
+            TRY(def->read(header, out));
+        } else if (def->harmless_value == NULL ||
+                   strcasecmp(header.value, def->harmless_value) != 0) {
+            return fail(ER_NOT_SUPPORTED, "Header [%s: %.200s] is not supported", header.name,
+                        header.value);
+        }
+    }
+    return check_dialect(&out->dialect);
+}

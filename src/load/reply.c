@@ -1,0 +1,71 @@
+#include "load/reply.h"
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include <inttypes.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+#include <utf8proc.h>
+
+static void add_name(Text *json, const char *name) {
+    text_printf(json, "%s\n    \"%s\": ", json->length == 0 ? "{" : ",", name);
+}
+
+static void add_number(Text *json, const char *name, int64_t value) {
+    add_name(json, name);
+    text_printf(json, "%" PRId64, value);
+}
+
+static void add_text(Text *json, const char *name, const char *value) {
+    add_name(json, name);
+    text_append(json, "\"");
+    Bytes rest = bytes_of(value != NULL ? value : "");
+    while (rest.length > 0) {
+        int32_t character = 0;
+        ssize_t length = utf8proc_iterate(rest.data, (ssize_t)rest.length, &character);
+        if (length < 0) {
+            text_append(json, "\\ufffd");
+            length = 1;
+        } else if (character < ' ') {
+            text_printf(json, "\\u%04x", (unsigned)character);
+        } else {
+            text_append(json, character == '"' || character == '\\' ? "\\" : "");
+            text_append_bytes(json, bytes_at(rest.data, (size_t)length));
+        }
+        rest = bytes_at(rest.data + length, rest.length - (size_t)length);
+    }
+    text_append(json, "\"");
+}
+
+const char *load_reply_format(const LoadReply *reply, Arena *arena) {
+    Text json = {.arena = arena};
+    add_number(&json, "TxnId", reply->transaction_id != 0 ? (int64_t)reply->transaction_id : -1);
+    add_text(&json, "Label", reply->label);
+    add_text(&json, "Comment", reply->comment);
+    add_text(&json, "TwoPhaseCommit", "false");
+    add_text(&json, "Status", reply->status);
+    if (reply->existing_job_status != NULL) {
+        add_text(&json, "ExistingJobStatus", reply->existing_job_status);
+    }
+    add_text(&json, "Message", reply->message);
+    add_number(&json, "NumberTotalRows", (int64_t)reply->total_rows);
+    add_number(&json, "NumberLoadedRows", (int64_t)reply->loaded_rows);
+    add_number(&json, "NumberFilteredRows", (int64_t)reply->filtered_rows);
+    add_number(&json, "NumberUnselectedRows", 0);
+    add_number(&json, "LoadBytes", (int64_t)reply->body_bytes);
+    add_number(&json, "LoadTimeMs", reply->times.total_ns / NS_PER_MS);
+    add_number(&json, "BeginTxnTimeMs", reply->times.begin_ns / NS_PER_MS);
+    add_number(&json, "StreamLoadPutTimeMs", reply->times.plan_ns / NS_PER_MS);
+    /* Reading and receiving are one step here. */
+    add_number(&json, "ReadDataTimeMs", reply->times.receive_ns / NS_PER_MS);
+    add_number(&json, "WriteDataTimeMs", reply->times.write_ns / NS_PER_MS);
+    add_number(&json, "ReceiveDataTimeMs", reply->times.receive_ns / NS_PER_MS);
+    add_number(&json, "CommitAndPublishTimeMs", reply->times.commit_ns / NS_PER_MS);
+    if (reply->first_error != NULL) {
+        add_text(&json, "FirstErrorMsg", reply->first_error);
+    }
+    text_append(&json, "\n}\n");
+    return text_string(&json);
+}

@@ -1,0 +1,31 @@
+/* The JSON that ends a Stream Load, with Doris's field names. */
+#pragma once
+#include "base/arena.h"
+#include <stdint.h>
+
+typedef struct LoadTimes {
+    int64_t total_ns;
+    int64_t begin_ns;
+    int64_t plan_ns;
+    int64_t receive_ns;
+    int64_t write_ns;
+    int64_t commit_ns;
+} LoadTimes;
+
+/* Texts may be NULL, and need not be UTF-8. */
+typedef struct LoadReply {
+    uint64_t transaction_id; /* Zero if none began. */
+    const char *label;
+    const char *comment;
+    const char *status;
+    const char *existing_job_status;
+    const char *message;
+    const char *first_error;
+    uint64_t total_rows;
+    uint64_t loaded_rows;
+    uint64_t filtered_rows;
+    uint64_t body_bytes;
+    LoadTimes times;
+} LoadReply;
+
+const char *load_reply_format(const LoadReply *reply, Arena *arena);

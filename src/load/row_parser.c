@@ -1,0 +1,213 @@
+#include "load/row_parser.h"
+#include "base/budget.h"
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/memory.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "format/csv_splitter.h"
+#include "format/csv_syntax.h"
+#include "format/text_column.h"
+#include "kernel/delimit.h"
+#include "kernel/select.h"
+#include "load/quality.h"
+#include "types/text_input.h"
+#include "types/type.h"
+#include "types/value.h"
+#include "vector/column.h"
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum Flaw {
+    FLAW_NONE,
+    FLAW_NOT_UTF8,
+    FLAW_NULL,
+    FLAW_INVALID,
+    FLAW_TOO_LONG,
+} Flaw;
+
+RowParser row_parser_create(const RowRules *rules, LoadQuality *quality, Budget *budget) {
+    RowParser parser = {
+        .rules = rules,
+        .quality = quality,
+        .splitter = csv_splitter_create(&rules->options->dialect, budget),
+        .columns = heap_allocate(rules->column_count * sizeof(Column)),
+        .verdicts = {.budget = budget},
+        .rows = {.budget = budget},
+    };
+    for (size_t column = 0; column < rules->column_count; column++) {
+        parser.columns[column] = column_create(type_layout(rules->columns[column].type), budget);
+    }
+    return parser;
+}
+
+void row_parser_free(RowParser *parser) {
+    for (size_t column = 0; column < parser->rules->column_count; column++) {
+        column_free(&parser->columns[column]);
+    }
+    free(parser->columns);
+    csv_splitter_free(&parser->splitter);
+    buffer_free(&parser->verdicts);
+    buffer_free(&parser->rows);
+}
+
+/* The header that most likely was forgotten. */
+static const char *advice_for(const CsvDialect *dialect, const CsvFault *fault) {
+    if (memchr(fault->text.data, '\r', fault->text.length) != NULL) {
+        return " (is [line_delimiter] right?)";
+    }
+    if (fault->field_count == 1) {
+        return " (is [column_separator] right?)";
+    }
+    if (dialect->enclose == CSV_NO_BYTE &&
+        memchr(fault->text.data, '"', fault->text.length) != NULL) {
+        return " (quotes are ordinary characters unless [enclose] is set)";
+    }
+    return "";
+}
+
+MUST_CHECK static Status report_fault(const RowParser *parser) {
+    const CsvSplitter *splitter = &parser->splitter;
+    const CsvFault *fault = &splitter->fault;
+    char excerpt[EXCERPT_BYTES];
+    excerpt_of(fault->text, excerpt);
+    if (fault->kind == CSV_UNCLOSED_QUOTE) {
+        /* No ratio can excuse it, as there is no telling how many rows it has swallowed. */
+        return fail(ER_WRONG_ARGUMENTS,
+                    "Line %" PRIu64 ", field %zu: the quote is never closed: '%s'", fault->line,
+                    fault->field_count, excerpt);
+    }
+    if (fault->kind == CSV_TEXT_AFTER_QUOTE) {
+        load_quality_describe(
+            parser->quality, fault->line,
+            ", field %zu: text follows the closing quote (is [escape] right?): '%s'",
+            fault->field_count, excerpt);
+    } else {
+        load_quality_describe(parser->quality, fault->line,
+                              ": expected %zu fields but found %zu%s: '%s'",
+                              splitter->shape.field_count, fault->field_count,
+                              advice_for(splitter->dialect, fault), excerpt);
+    }
+    return OK;
+}
+
+static void reject(RowParser *parser, size_t row, size_t column, Bytes text, Flaw flaw) {
+    static const char *const complaints[] = {
+        [FLAW_NOT_UTF8] = "is not UTF-8",
+        [FLAW_NULL] = "is NULL, but the column is NOT NULL",
+        [FLAW_INVALID] = "is not a valid ",
+        [FLAW_TOO_LONG] = "has too many bytes for ",
+    };
+    parser->bad_count += parser->verdicts.data[row];
+    parser->verdicts.data[row] = 0;
+    uint64_t line = csv_splitter_line(&parser->splitter, row);
+    if (load_quality_wants(parser->quality, line)) {
+        char excerpt[EXCERPT_BYTES];
+        bool names_type = flaw == FLAW_INVALID || flaw == FLAW_TOO_LONG;
+        load_quality_describe(parser->quality, line, ", column [%s]: '%s' %s%s",
+                              parser->rules->columns[column].name, excerpt_of(text, excerpt),
+                              complaints[flaw],
+                              names_type ? parser->rules->type_names[column] : "");
+    }
+}
+
+static Bytes cut_at_character(Bytes text, size_t length) {
+    while (length > 0 && (text.data[length] & 0xc0) == 0x80) {
+        length--;
+    }
+    return bytes_at(text.data, length);
+}
+
+static Flaw read_value(const RowParser *parser, const ColumnDef *column, Bytes text, Value *out) {
+    bool is_strict = parser->rules->options->is_strict;
+    bool is_text = type_is_text(column->type);
+    if (text_is_null_marker(text) &&
+        !(is_text && csv_splitter_is_quoted(&parser->splitter, text))) {
+        *out = (Value){.is_null = true};
+        return column->is_nullable ? FLAW_NONE : FLAW_NULL;
+    }
+    if (!parse_value(text, column->type, is_strict, parser->rules->time_zone, out)) {
+        *out = (Value){.is_null = true};
+        return column->is_nullable && !is_strict ? FLAW_NONE : FLAW_INVALID;
+    }
+    if (is_text && column->type.length > 0 && text.length > column->type.length) {
+        out->text = cut_at_character(text, column->type.length);
+        return is_strict ? FLAW_TOO_LONG : FLAW_NONE;
+    }
+    return FLAW_NONE;
+}
+
+MUST_CHECK static Status convert_column(RowParser *parser, size_t column) {
+    const ColumnDef *definition = &parser->rules->columns[column];
+    TextColumn texts = csv_splitter_column(&parser->splitter, parser->rules->fields[column]);
+    for (size_t row = 0; !parser->splitter.is_utf8 && row < texts.row_count; row++) {
+        Bytes text = text_column_value(&texts, row);
+        if (!delimit_kernels()->is_utf8(text.data, text.length)) {
+            reject(parser, row, column, text, FLAW_NOT_UTF8);
+        }
+    }
+    Column *out = &parser->columns[column];
+    uint32_t *leftovers = (uint32_t *)parser->rows.data;
+    size_t leftover_count = 0;
+    TRY(text_column_convert(&texts, definition->type, out, leftovers, &leftover_count));
+    for (size_t index = 0; index < leftover_count; index++) {
+        Bytes text = text_column_value(&texts, leftovers[index]);
+        Value value;
+        Flaw flaw = read_value(parser, definition, text, &value);
+        if (flaw == FLAW_NONE) {
+            TRY(text_column_settle(out, leftovers[index], &value));
+        } else {
+            reject(parser, leftovers[index], column, text, flaw);
+        }
+    }
+    return OK;
+}
+
+static void keep_listed(uint8_t *values, size_t value_bytes, const uint32_t *rows, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        memmove(values + (index * value_bytes), values + (rows[index] * value_bytes), value_bytes);
+    }
+}
+
+static void drop_bad_rows(RowParser *parser) {
+    uint32_t *rows = (uint32_t *)parser->rows.data;
+    size_t count =
+        select_kernels()->from_bytes(parser->verdicts.data, NULL, parser->row_count, rows);
+    for (size_t index = 0; index < parser->rules->column_count; index++) {
+        Column *column = &parser->columns[index];
+        keep_listed(column->values.data, layout_bytes(column->layout), rows, count);
+        if (column->has_nulls) {
+            keep_listed(column->nulls.data, 1, rows, count);
+        }
+        column->row_count = count;
+    }
+    parser->row_count = count;
+}
+
+Status row_parser_next(RowParser *parser) {
+    const CsvSplitter *splitter = &parser->splitter;
+    TRY(csv_splitter_next(&parser->splitter));
+    if (splitter->fault_count > 0) {
+        TRY(report_fault(parser));
+    }
+    parser->row_count = splitter->row_count;
+    parser->bad_count = 0;
+    TRY(buffer_reserve(&parser->rows, (parser->row_count + SELECTION_SLACK) * sizeof(uint32_t)));
+    TRY(buffer_reserve(&parser->verdicts, parser->row_count));
+    memset(parser->verdicts.data, 1, parser->row_count);
+    for (size_t column = 0; column < parser->rules->column_count && parser->row_count > 0;
+         column++) {
+        TRY(convert_column(parser, column));
+    }
+    if (parser->bad_count > 0) {
+        drop_bad_rows(parser);
+    }
+    atomic_fetch_add(&parser->quality->total_rows, splitter->row_count + splitter->fault_count);
+    atomic_fetch_add(&parser->quality->filtered_rows, parser->bad_count + splitter->fault_count);
+    return OK;
+}

@@ -1,0 +1,188 @@
+#include "load/source.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "connector/connector.h"
+#include "format/csv_splitter.h"
+#include "load/options.h"
+#include "load/pipe.h"
+#include "load/quality.h"
+#include "load/row_parser.h"
+#include "types/type.h"
+#include "vector/column.h"
+#include "vector/vector.h"
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum {
+    CANCEL_CHECK_MS = 20,
+    /* A worker that reports an empty pipe is not asked again until slot 0 ends a step, which may
+     * take long. So it first allows for the receiving thread having merely lost its processor. */
+    WORKER_PATIENCE_MS = 5,
+};
+
+_Static_assert(CSV_WINDOW_BYTES / 2 <= MORSEL_ROWS_MAX, "A row takes at least two bytes");
+
+typedef struct BodyScan {
+    const Query *query;
+    const ScanRequest *request;
+    LoadSource *source;
+} BodyScan;
+
+typedef struct BodyCursor {
+    const BodyScan *scan;
+    bool may_wait;
+    Chunk chunk;
+    RowParser parser;
+} BodyCursor;
+
+static Status open_scan(Query *query, const ScanRequest *request, Scan **out, size_t *slot_count) {
+    BodyScan *scan = ARENA_NEW(query->arena, BodyScan);
+    *scan = (BodyScan){.query = query, .request = request, .source = request->relation->source};
+    size_t chunk_count = load_pipe_remaining(&scan->source->pipe);
+    *slot_count = chunk_count <= 1 ? 1 : request->slot_count;
+    *out = (Scan *)scan;
+    return OK;
+}
+
+static Status open_cursor(Scan *base, size_t slot, Cursor **out) {
+    const BodyScan *scan = (BodyScan *)base;
+    BodyCursor *cursor = HEAP_NEW(BodyCursor);
+    cursor->scan = scan;
+    cursor->may_wait = slot == 0;
+    cursor->chunk.text.budget = scan->query->budget;
+    cursor->parser =
+        row_parser_create(&scan->source->rules, &scan->source->quality, scan->query->budget);
+    *out = (Cursor *)cursor;
+    return OK;
+}
+
+/* A load that stops at a bad row should name the first one, whichever thread got to its own first.
+ */
+static void look_for_earlier_fault(RowParser *parser) {
+    while (parser->splitter.rest_bytes > 0 &&
+           parser->splitter.next_line < atomic_load(&parser->quality->first_bad_line)) {
+        if (row_parser_next(parser) != OK) {
+            return;
+        }
+    }
+}
+
+static void close_cursor(Cursor *base) {
+    BodyCursor *cursor = (BodyCursor *)base;
+    look_for_earlier_fault(&cursor->parser);
+    row_parser_free(&cursor->parser);
+    buffer_free(&cursor->chunk.text);
+    free(cursor);
+}
+
+static PipeState take_chunk(BodyCursor *cursor) {
+    Chunk *chunk = &cursor->chunk;
+    int64_t timeout_ms = cursor->may_wait ? CANCEL_CHECK_MS : WORKER_PATIENCE_MS;
+    PipeState state = load_pipe_take(&cursor->scan->source->pipe, timeout_ms, chunk);
+    if (state == PIPE_READY) {
+        csv_splitter_start(&cursor->parser.splitter, chunk->shape, chunk->text.data,
+                           chunk->text.size, chunk->first_line);
+    }
+    return state;
+}
+
+static Status next_morsel(Cursor *base, MorselState *state, size_t *row_count) {
+    BodyCursor *cursor = (BodyCursor *)base;
+    RowParser *parser = &cursor->parser;
+    *row_count = 0;
+    while (*row_count == 0) {
+        TRY(query_check_cancelled(cursor->scan->query));
+        PipeState supply = parser->splitter.rest_bytes > 0 ? PIPE_READY : take_chunk(cursor);
+        if (supply == PIPE_READY) {
+            TRY(row_parser_next(parser));
+            /* Any other ratio can be judged only at the end. */
+            if (parser->rules->options->max_filter_ratio == 0) {
+                TRY(load_quality_check(parser->quality, 0));
+            }
+            *row_count = parser->row_count;
+        } else if (supply == PIPE_ENDED || !cursor->may_wait) {
+            *state = supply == PIPE_ENDED ? MORSEL_END : MORSEL_BLOCKED;
+            return OK;
+        }
+    }
+    *state = MORSEL_READY;
+    return OK;
+}
+
+static Status read_column(Cursor *base, size_t column, RowSet rows, Column *scratch, Vector *out) {
+    const BodyCursor *cursor = (BodyCursor *)base;
+    Vector whole = column_vector(&cursor->parser.columns[cursor->scan->request->columns[column]]);
+    if (rows.list != NULL) {
+        return vector_gather(&whole, rows.list, rows.count, scratch, out);
+    }
+    *out = vector_from(&whole, rows.first);
+    return OK;
+}
+
+static const Connector BODY_CONNECTOR = {
+    .open = open_scan,
+    .open_cursor = open_cursor,
+    .close_cursor = close_cursor,
+    .next = next_morsel,
+    .read = read_column,
+};
+
+/* Gives SIZE_MAX if no field has the name. */
+MUST_CHECK static Status find_field(const LoadOptions *options, const char *name, size_t *out) {
+    *out = SIZE_MAX;
+    for (size_t field = 0; field < options->field_names.count; field++) {
+        if (strcasecmp(options->field_names.items[field], name) == 0) {
+            if (*out != SIZE_MAX) {
+                return fail(ER_FIELD_SPECIFIED_TWICE, "Header [columns] names [%s] twice", name);
+            }
+            *out = field;
+        }
+    }
+    return OK;
+}
+
+Status load_source_open(LoadSource *source, Query *query, const TableSchema *schema,
+                        const LoadOptions *options) {
+    ColumnDef *columns = ARENA_ARRAY(query->arena, ColumnDef, schema->column_count);
+    size_t *fields = ARENA_ARRAY(query->arena, size_t, schema->column_count);
+    const char **type_names = ARENA_ARRAY(query->arena, const char *, schema->column_count);
+    size_t count = 0;
+    for (size_t position = 0; position < schema->column_count; position++) {
+        fields[count] = position;
+        columns[count] = schema->columns[position];
+        if (options->field_names.count > 0) {
+            TRY(find_field(options, columns[count].name, &fields[count]));
+        }
+        type_names[count] = type_name(columns[count].type, query->arena);
+        count += fields[count] != SIZE_MAX;
+    }
+    if (count == 0) {
+        return fail(ER_BAD_FIELD, "Header [columns] names no column of the table");
+    }
+    source->field_count = options->field_names.count > 0 ? options->field_names.count : count;
+    source->rules = (RowRules){
+        .options = options,
+        .time_zone = query->settings->time_zone,
+        .column_count = count,
+        .columns = columns,
+        .fields = fields,
+        .type_names = type_names,
+    };
+    source->relation = (Relation){
+        .name = "stream_load",
+        .columns = columns,
+        .column_count = count,
+        .row_count = MORSEL_ROWS_MAX,
+        .connector = &BODY_CONNECTOR,
+        .source = source,
+    };
+    return OK;
+}

@@ -1,0 +1,223 @@
+/* The caller's thread cuts the body into chunks. As it cannot both receive and run the plan, a body
+ * of more than one chunk gets a second thread to lead the pool; a shorter one is run at its end. */
+#include "load/stream_load.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "exec/execute.h"
+#include "load/cutter.h"
+#include "load/options.h"
+#include "load/pipe.h"
+#include "load/quality.h"
+#include "load/reply.h"
+#include "load/source.h"
+#include "plan/plan.h"
+#include "plan/planner.h"
+#include "table/store.h"
+#include "table/writer.h"
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct StreamLoad {
+    Query *query;
+    LoadOptions options;
+    LoadSource source;
+    Cutter cutter;
+    Chunk chunk;
+    TableWriter *writer;
+    Plan *plan;
+    Failure failure;
+    LoadReply reply;
+    int64_t started_ns;
+    /* While this runs, it alone uses the query's arena and the two fields below. */
+    Thread *runner;
+    Failure run_failure;
+    int64_t run_ns;
+};
+
+/* The query's settings are its own copy, which nothing has read yet. */
+static void apply_settings(Query *query, const LoadOptions *options) {
+    Settings *settings = (Settings *)query->settings;
+    if (options->time_zone != NULL) {
+        snprintf(settings->time_zone, sizeof settings->time_zone, "%s", options->time_zone);
+    }
+    if (options->timeout_seconds > 0) {
+        settings->query_timeout_seconds = options->timeout_seconds;
+    }
+}
+
+MUST_CHECK static Status open_writer(StreamLoad *load, Store *store, Snapshot *table) {
+    const char *label = load->options.label;
+    Status status = table_writer_open(store, load->query, table, label, &load->writer);
+    if (status == ER_LABEL_EXISTS) {
+        failure_keep(&load->failure, status);
+        bool is_finished = table_label_is_committed(store, table, label);
+        load->reply.existing_job_status = is_finished ? "FINISHED" : "RUNNING";
+    }
+    TRY(status);
+    load->reply.transaction_id = table_writer_transaction_id(load->writer);
+    if (label == NULL) {
+        load->reply.label =
+            arena_printf(load->query->arena, "load_%" PRIx64 "_%" PRIu64,
+                         (uint64_t)load->query->started_wall_us, load->reply.transaction_id);
+    }
+    return OK;
+}
+
+MUST_CHECK static Status prepare(StreamLoad *load, Store *store, const StreamLoadRequest *request) {
+    Query *query = load->query;
+    Status status = load_options_read(request, query->arena, &load->options);
+    load->reply.label = load->options.label;
+    load->reply.comment = load->options.comment;
+    TRY(status);
+    apply_settings(query, &load->options);
+    Snapshot *table = NULL;
+    TRY(store_pin(store, query, request->database, request->table, &table));
+    TRY(open_writer(load, store, table));
+    load->reply.times.begin_ns = clock_now_ns() - load->started_ns;
+
+    WriteTarget target = {.writer = load->writer, .schema = snapshot_schema(table)};
+    TRY(load_source_open(&load->source, query, target.schema, &load->options));
+    load->cutter = cutter_create(&load->options.dialect, load->options.header_lines,
+                                 load->source.field_count, query->budget);
+    TRY(plan_load(query, &load->source.relation, &target, &load->plan));
+    load->reply.times.plan_ns = clock_now_ns() - load->started_ns - load->reply.times.begin_ns;
+    return OK;
+}
+
+StreamLoad *stream_load_begin(Store *store, Query *query, const StreamLoadRequest *request) {
+    StreamLoad *load = ARENA_NEW(query->arena, StreamLoad);
+    load->query = query;
+    load->started_ns = clock_now_ns();
+    load->chunk.text.budget = query->budget;
+    failure_keep(&load->failure, prepare(load, store, request));
+    return load;
+}
+
+static void run_plan(void *context) {
+    StreamLoad *load = context;
+    int64_t started_ns = clock_now_ns();
+    failure_keep(&load->run_failure, execute_plan(load->plan, &(ExecuteOptions){0}));
+    load->run_ns = clock_now_ns() - started_ns;
+    load_pipe_close(&load->source.pipe);
+}
+
+static void join_runner(StreamLoad *load) {
+    load_pipe_close(&load->source.pipe);
+    thread_join(load->runner);
+    load->runner = NULL;
+}
+
+/* The plan's verdict, once it has ended. */
+MUST_CHECK static Status run_outcome(StreamLoad *load) {
+    double max_filter_ratio = load->options.max_filter_ratio;
+    /* If a bad row stopped it, an earlier one may have been found since. */
+    if (load->run_failure.status == OK || load->run_failure.status == ER_WRONG_VALUE) {
+        TRY(load_quality_check(&load->source.quality, max_filter_ratio));
+    }
+    return failure_raise(&load->run_failure);
+}
+
+MUST_CHECK static Status pass_chunk(StreamLoad *load, bool is_last) {
+    TRY(cutter_cut(&load->cutter, is_last, &load->chunk));
+    if (load->chunk.text.size == 0) {
+        return OK;
+    }
+    LOG_VERBOSE(LOG_LOAD, VERBOSE_DETAIL, "Load %s: %zu bytes from line %" PRIu64,
+                load->reply.label, load->chunk.text.size, load->chunk.first_line);
+    if (!load_pipe_put(&load->source.pipe, &load->chunk)) {
+        join_runner(load);
+        ASSERT(load->run_failure.status != OK);
+        return run_outcome(load);
+    }
+    if (load->runner == NULL && !is_last) {
+        return thread_start("dory-load", run_plan, load, &load->runner);
+    }
+    return OK;
+}
+
+MUST_CHECK static Status receive(StreamLoad *load, Bytes piece) {
+    TRY(query_check_cancelled(load->query));
+    TRY(cutter_fill(&load->cutter, &piece));
+    while (piece.length > 0) {
+        TRY(pass_chunk(load, false));
+        TRY(cutter_fill(&load->cutter, &piece));
+    }
+    return OK;
+}
+
+/* Stops the plan if it still runs, and frees the body's memory. May be called again. */
+static void wind_up(StreamLoad *load) {
+    if (load->runner != NULL) {
+        query_cancel(load->query, ER_QUERY_INTERRUPTED);
+        join_runner(load);
+    }
+    cutter_free(&load->cutter);
+    buffer_free(&load->chunk.text);
+    load_pipe_free(&load->source.pipe);
+}
+
+void stream_load_write(StreamLoad *load, Bytes piece) {
+    load->reply.body_bytes += piece.length;
+    if (load->failure.status == OK && piece.length > 0) {
+        failure_keep(&load->failure, receive(load, piece));
+        if (load->failure.status != OK) {
+            wind_up(load);
+        }
+    }
+}
+
+MUST_CHECK static Status complete(StreamLoad *load) {
+    TRY(pass_chunk(load, true));
+    if (load->runner == NULL) {
+        load_pipe_close(&load->source.pipe);
+        run_plan(load);
+    }
+    join_runner(load);
+    TRY(run_outcome(load));
+    int64_t started_ns = clock_now_ns();
+    TRY(table_writer_commit(load->writer));
+    load->reply.times.commit_ns = clock_now_ns() - started_ns;
+    return OK;
+}
+
+const char *stream_load_finish(StreamLoad *load) {
+    LoadReply *reply = &load->reply;
+    reply->times.receive_ns = clock_now_ns() - load->started_ns;
+    if (load->failure.status == OK) {
+        failure_keep(&load->failure, complete(load));
+    }
+    wind_up(load);
+    const LoadQuality *quality = &load->source.quality;
+    reply->total_rows = atomic_load(&quality->total_rows);
+    reply->filtered_rows = atomic_load(&quality->filtered_rows);
+    reply->first_error = reply->filtered_rows > 0 ? quality->first_error : NULL;
+    if (load->failure.status == OK) {
+        reply->status = "Success";
+        reply->message = "OK";
+        reply->loaded_rows = reply->total_rows - reply->filtered_rows;
+    } else {
+        reply->status = load->failure.status == ER_LABEL_EXISTS ? "Label Already Exists" : "Fail";
+        reply->message = load->failure.message;
+    }
+    reply->times.write_ns = load->run_ns;
+    reply->times.total_ns = clock_now_ns() - load->started_ns;
+    LOG_VERBOSE(LOG_LOAD, VERBOSE_EVENTS, "Load %s: %" PRIu64 " rows from %" PRIu64 " bytes: %s",
+                reply->label != NULL ? reply->label : "without a label", reply->loaded_rows,
+                reply->body_bytes, reply->message);
+    return load_reply_format(reply, load->query->arena);
+}
+
+void stream_load_abort(StreamLoad *load) {
+    wind_up(load);
+}
