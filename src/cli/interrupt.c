@@ -1,0 +1,60 @@
+#include "cli/interrupt.h"
+
+#include "base/status.h"
+#include "base/thread.h"
+#include "engine/session.h"
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A handler may not take locks, so it wakes a thread that can. */
+static struct {
+    sem_t wake;
+    Thread *thread;
+    atomic_bool is_over;
+    atomic_bool is_interrupted;
+    atomic_bool is_terminated;
+} watch;
+
+static void on_signal(int number) {
+    atomic_store(number == SIGINT ? &watch.is_interrupted : &watch.is_terminated, true);
+    sem_post(&watch.wake);
+}
+
+static void run_watch(void *session) {
+    while (!atomic_load(&watch.is_over)) {
+        if (sem_wait(&watch.wake) == 0 && interrupt_check() != OK) {
+            session_cancel(session);
+        }
+    }
+}
+
+Status interrupt_watch(Session *session) {
+    sem_init(&watch.wake, 0, 0);
+    TRY(thread_start("interrupt", run_watch, session, &watch.thread));
+    struct sigaction action = {.sa_handler = on_signal};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGHUP, &action, NULL);
+    return OK;
+}
+
+void interrupt_unwatch(void) {
+    atomic_store(&watch.is_over, true);
+    sem_post(&watch.wake);
+    thread_join(watch.thread);
+}
+
+Status interrupt_check(void) {
+    if (atomic_load(&watch.is_interrupted) || atomic_load(&watch.is_terminated)) {
+        return fail(ER_QUERY_INTERRUPTED, "Interrupted");
+    }
+    return OK;
+}
+
+bool interrupt_dismiss(void) {
+    atomic_store(&watch.is_interrupted, false);
+    return !atomic_load(&watch.is_terminated);
+}

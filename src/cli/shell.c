@@ -1,0 +1,191 @@
+/* `dory sql`. A script stops at its first error, and the shell carries on. */
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/status.h"
+#include "cli/commands.h"
+#include "cli/editor.h"
+#include "cli/interrupt.h"
+#include "cli/options.h"
+#include "cli/printer.h"
+#include "engine/engine.h"
+#include "engine/session.h"
+#include "sql/lexer.h"
+#include "types/text_input.h"
+#include <errno.h>
+#include <ftw.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+static bool is_blank(Bytes sql) {
+    Lexer lexer = lexer_over(sql);
+    Token token = lexer_next(&lexer);
+    while (token.kind == TOKEN_SYMBOL && token.spelling[0] == ';') {
+        token = lexer_next(&lexer);
+    }
+    return token.kind == TOKEN_END;
+}
+
+static Status run_sql(Session *session, Bytes sql) {
+    TRY(interrupt_check());
+    return is_blank(sql) ? OK : print_answers(session, sql, isatty(STDOUT_FILENO));
+}
+
+/* Adds a line to `pending`, and says whether it ends a statement. */
+static Status add_line(Buffer *pending, Bytes line, bool *is_complete) {
+    TRY(buffer_append(pending, line.data, line.length));
+    *is_complete =
+        memchr(line.data, ';', line.length) != NULL && sql_is_complete(buffer_bytes(pending));
+    return OK;
+}
+
+static void free_line(char **line) {
+    free(*line);
+}
+
+static Status run_standard_input(Session *session) {
+    CLEANUP(buffer_free) Buffer pending = {0};
+    CLEANUP(free_line) char *line = NULL;
+    size_t capacity = 0;
+    size_t line_number = 0;
+    size_t first_line_number = 1;
+    for (bool is_at_end = false; !is_at_end;) {
+        ssize_t length = getline(&line, &capacity, stdin);
+        TRY(interrupt_check());
+        if (ferror(stdin)) {
+            return fail(ER_ERROR_ON_READ, "Cannot read standard input: %s", strerror(errno));
+        }
+        is_at_end = length < 0;
+        bool is_complete = pending.size > 0;
+        if (!is_at_end) {
+            line_number++;
+            TRY(add_line(&pending, bytes_at(line, (size_t)length), &is_complete));
+        }
+        if (is_complete) {
+            Status status = run_sql(session, buffer_bytes(&pending));
+            if (status != OK) {
+                return fail(status, "%s (in the SQL that starts on line %zu)", status_message(),
+                            first_line_number);
+            }
+            pending.size = 0;
+            first_line_number = line_number + 1;
+        }
+    }
+    return OK;
+}
+
+static bool is_farewell(Bytes line) {
+    line = text_without_spaces(line);
+    line.length -= line.length > 0 && line.data[line.length - 1] == ';';
+    return bytes_equal_text_nocase(line, "exit") || bytes_equal_text_nocase(line, "quit") ||
+           bytes_equal_text_nocase(line, "\\q");
+}
+
+static Status run_terminal(Session *session, Editor *editor) {
+    CLEANUP(buffer_free) Buffer pending = {0};
+    while (interrupt_dismiss()) {
+        CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+        const char *database = session_database(session);
+        const char *place = database != NULL ? database : "dory";
+        const char *prompt = pending.size == 0
+                                 ? arena_printf(arena, "%s> ", place)
+                                 : arena_printf(arena, "%*s> ", (int)strlen(place), "-");
+        const char *line = editor_read(editor, prompt);
+        if (line == NULL) {
+            putchar('\n');
+            if (interrupt_check() == OK) {
+                break;
+            }
+            pending.size = 0;
+            continue;
+        }
+        if (pending.size == 0 && is_farewell(bytes_of(line))) {
+            break;
+        }
+        bool is_complete = false;
+        TRY(add_line(&pending, bytes_of(line), &is_complete));
+        Bytes sql = buffer_bytes(&pending);
+        if (is_complete) {
+            editor_remember(editor, arena_text(arena, text_without_spaces(sql)));
+            Status status = run_sql(session, sql);
+            if (status != OK) {
+                fprintf(stderr, "ERROR %d: %s\n\n", status, status_message());
+            }
+        }
+        pending.size = is_complete || is_blank(sql) ? 0 : pending.size;
+    }
+    return OK;
+}
+
+static Status run_input(Session *session, const Options *options) {
+    if (options->script != NULL) {
+        return run_sql(session, bytes_of(options->script));
+    }
+    if (!isatty(STDIN_FILENO)) {
+        return run_standard_input(session);
+    }
+    Editor *editor = NULL;
+    TRY(editor_open(&editor));
+    printf("Dory " DORY_VERSION ". End a statement with a semicolon, and leave with Ctrl-D.\n%s\n",
+           options->engine.data_directory == NULL ? "Without --data DIR, nothing is kept.\n" : "");
+    Status status = run_terminal(session, editor);
+    editor_close(editor);
+    return status;
+}
+
+static Status run_session(Session *session, const Options *options) {
+    TRY(session_log_in(session, "root", false));
+    TRY(interrupt_watch(session));
+    Status status = run_input(session, options);
+    interrupt_unwatch();
+    return status;
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
+    (void)facts;
+    (void)kind;
+    (void)walk;
+    return remove(path);
+}
+
+static void remove_tree(void *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+/* The directory is removed along with `arena`. */
+static Status make_scratch_directory(Arena *arena, const char **out) {
+    const char *parent = getenv("TMPDIR");
+    parent = parent != NULL && parent[0] != '\0' ? parent : "/tmp";
+    char *path = arena_printf(arena, "%s/dory-XXXXXX", parent);
+    if (mkdtemp(path) == NULL) {
+        return fail(ER_ERROR_ON_WRITE, "Cannot create a directory in %s: %s", parent,
+                    strerror(errno));
+    }
+    arena_defer(arena, remove_tree, path);
+    *out = path;
+    return OK;
+}
+
+Status shell_run(const Options *options) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    EngineOptions engine_options = options->engine;
+    if (engine_options.data_directory == NULL) {
+        TRY(make_scratch_directory(arena, &engine_options.data_directory));
+    }
+    Engine *engine = NULL;
+    TRY(engine_open(&engine_options, &engine));
+    Session *session = NULL;
+    Status status = session_open(engine, &(Client){.address = "local"}, &session);
+    if (status == OK) {
+        status = run_session(session, options);
+    }
+    session_close(session);
+    engine_close(engine);
+    return status;
+}

@@ -1,0 +1,89 @@
+#include "server/http/route.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "engine/engine.h"
+#include "engine/session.h"
+#include "load/stream_load.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+static const char *report_health(Request *request) {
+    (void)request;
+    return "{\"msg\": \"success\", \"code\": 0, \"data\": {\"online_backend_num\": 1, "
+           "\"total_backend_num\": 1}, \"count\": 0}\n";
+}
+
+static Status begin_load(Request *request) {
+    StreamLoadRequest load = {
+        .database = request->parameters[0],
+        .table = request->parameters[1],
+        .header = request->header,
+        .context = request->header_context,
+    };
+    const char *description =
+        arena_printf(request->arena, "Stream Load into %s.%s", load.database, load.table);
+    Query *query = NULL;
+    TRY(session_begin_query(request->session, bytes_of(description), &query));
+    request->state = stream_load_begin(engine_store(request->engine), query, &load);
+    return OK;
+}
+
+static void receive_load(Request *request, Bytes piece) {
+    stream_load_write(request->state, piece);
+}
+
+static void abort_load(Request *request) {
+    stream_load_abort(request->state);
+    session_end_query(request->session);
+}
+
+static const char *finish_load(Request *request) {
+    const char *reply = arena_text(request->arena, bytes_of(stream_load_finish(request->state)));
+    session_end_query(request->session);
+    return reply;
+}
+
+static const Route routes[] = {
+    {.method = "GET", .path = "/api/health", .finish = report_health},
+    {.method = "PUT",
+     .path = "/api/*/*/_stream_load",
+     .needs_user = true,
+     .begin = begin_load,
+     .receive = receive_load,
+     .abort = abort_load,
+     .finish = finish_load},
+};
+
+static bool path_fits(const char *pattern, const char *path, Request *request) {
+    size_t parameter_count = 0;
+    for (; *pattern != '\0'; pattern++) {
+        if (*pattern == '*') {
+            size_t length = strcspn(path, "/");
+            request->parameters[parameter_count++] =
+                arena_text(request->arena, bytes_at(path, length));
+            path += length;
+        } else if (*pattern != *path++) {
+            return false;
+        }
+    }
+    return *path == '\0';
+}
+
+const Route *route_find(const char *method, const char *path, Request *request,
+                        const char **allowed) {
+    *allowed = NULL;
+    method = strcmp(method, "HEAD") == 0 ? "GET" : method;
+    for (size_t index = 0; index < COUNT_OF(routes); index++) {
+        if (path_fits(routes[index].path, path, request)) {
+            if (strcmp(routes[index].method, method) == 0) {
+                return &routes[index];
+            }
+            *allowed = routes[index].method;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,243 @@
+#include "server/http/service.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/library.h"
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "engine/engine.h"
+#include "engine/session.h"
+#include "function/scalar/encoding.h"
+#include "server/http/route.h"
+#include "server/listener.h"
+#include "types/text_input.h"
+#include <fcntl.h>
+#include <microhttpd.h>
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/socket.h>
+
+/* It brings GnuTLS with it, which takes longer to load than all the rest of start-up. */
+#define HTTP_FUNCTIONS(each)                                                                 \
+    each(MHD_start_daemon) each(MHD_stop_daemon) each(MHD_add_connection) each(MHD_run_wait) \
+        each(MHD_lookup_connection_value) each(MHD_create_response_from_buffer)              \
+            each(MHD_add_response_header) each(MHD_queue_response) each(MHD_destroy_response)
+
+DEFINE_LIBRARY(http, "libmicrohttpd.so.12", HTTP_FUNCTIONS);
+
+enum {
+    CONNECTION_BUFFER_BYTES = 512 << 10,
+    IDLE_SECONDS_MAX = 900,
+};
+
+typedef struct Conversation {
+    Engine *engine;
+    Peer *peer;
+    bool is_closed;
+    Request request;    /* Its arena is NULL between requests. */
+    const Route *route; /* From its `begin` until its `finish`. */
+    /* The reply to a request that is turned down, kept while its body is read and dropped. */
+    unsigned refusal_code;
+    const char *refusal;
+    const char *allowed_method;
+} Conversation;
+
+static const char *find_header(void *connection, const char *name) {
+    return http.MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+/* The message may quote a client's bytes, so only plain ASCII is let through. */
+static const char *failure_json(Arena *arena) {
+    Text json = {.arena = arena};
+    text_append(&json, "{\"Status\": \"Fail\", \"Message\": \"");
+    for (const char *next = status_message(); *next != '\0'; next++) {
+        bool is_plain = *next >= ' ' && *next <= '~' && *next != '"' && *next != '\\';
+        text_printf(&json, is_plain ? "%c" : "\\u%04x", (uint8_t)*next);
+    }
+    text_append(&json, "\"}\n");
+    return text_string(&json);
+}
+
+static enum MHD_Result respond(const Conversation *conversation, struct MHD_Connection *connection,
+                               unsigned code, const char *json) {
+    struct MHD_Response *response =
+        http.MHD_create_response_from_buffer(strlen(json), (void *)json, MHD_RESPMEM_MUST_COPY);
+    if (response == NULL) {
+        return MHD_NO;
+    }
+    http.MHD_add_response_header(response, "Content-Type", "application/json");
+    if (code == MHD_HTTP_UNAUTHORIZED) {
+        http.MHD_add_response_header(response, "WWW-Authenticate", "Basic realm=\"Dory\"");
+    } else if (code == MHD_HTTP_METHOD_NOT_ALLOWED) {
+        http.MHD_add_response_header(response, "Allow", conversation->allowed_method);
+    }
+    enum MHD_Result result = http.MHD_queue_response(connection, code, response);
+    http.MHD_destroy_response(response);
+    return result;
+}
+
+static Status log_in(Request *request) {
+    static const char scheme[] = "Basic ";
+    const char *header = request->header(request->header_context, "Authorization");
+    char *user = NULL;
+    const char *end = NULL;
+    if (header != NULL && strncasecmp(header, scheme, strlen(scheme)) == 0) {
+        user = arena_allocate(request->arena, strlen(header));
+        end = (const char *)decode_base64(text_without_spaces(bytes_of(header + strlen(scheme))),
+                                          (uint8_t *)user);
+    }
+    char *colon = end != NULL ? strchr(user, ':') : NULL;
+    if (colon == NULL) {
+        return fail(ER_ACCESS_DENIED, "Basic authentication is needed, as with curl -u root:");
+    }
+    *colon = '\0';
+    Client client = {
+        .address = request->peer->address, .disconnect = peer_disconnect, .context = request->peer};
+    TRY(session_open(request->engine, &client, &request->session));
+    return session_log_in(request->session, user, colon + 1 < end);
+}
+
+/* Returns the HTTP status. Unless that is 200, this thread's message says why. */
+static unsigned begin_request(Conversation *conversation, const char *method, const char *path) {
+    Request *request = &conversation->request;
+    const Route *route = route_find(method, path, request, &conversation->allowed_method);
+    if (route == NULL && conversation->allowed_method != NULL) {
+        status_set_message("%s takes %s, not %s", path, conversation->allowed_method, method);
+        return MHD_HTTP_METHOD_NOT_ALLOWED;
+    }
+    if (route == NULL) {
+        status_set_message("There is nothing at %s", path);
+        return MHD_HTTP_NOT_FOUND;
+    }
+    Status status = route->needs_user ? log_in(request) : OK;
+    if (status == OK && route->begin != NULL) {
+        status = route->begin(request);
+    }
+    if (status != OK) {
+        return status == ER_ACCESS_DENIED ? MHD_HTTP_UNAUTHORIZED : MHD_HTTP_SERVICE_UNAVAILABLE;
+    }
+    conversation->route = route;
+    return MHD_HTTP_OK;
+}
+
+static void end_request(Conversation *conversation) {
+    Request *request = &conversation->request;
+    if (conversation->route != NULL && conversation->route->abort != NULL) {
+        conversation->route->abort(request);
+    }
+    conversation->route = NULL;
+    session_close(request->session);
+    arena_destroy(request->arena);
+    *request = (Request){0};
+}
+
+static enum MHD_Result on_headers(Conversation *conversation, struct MHD_Connection *connection,
+                                  const char *method, const char *path) {
+    LOG_VERBOSE(LOG_SERVER, VERBOSE_EVENTS, "%s %s from %s", method, path,
+                conversation->peer->address);
+    conversation->request = (Request){
+        .arena = arena_create(NULL),
+        .engine = conversation->engine,
+        .peer = conversation->peer,
+        .header = find_header,
+        .header_context = connection,
+    };
+    conversation->refusal_code = begin_request(conversation, method, path);
+    if (conversation->route != NULL) {
+        return MHD_YES;
+    }
+    conversation->refusal = failure_json(conversation->request.arena);
+    /* A client that is already sending would lose an early reply to a reset connection. */
+    if (find_header(connection, "Expect") == NULL) {
+        return MHD_YES;
+    }
+    return respond(conversation, connection, conversation->refusal_code, conversation->refusal);
+}
+
+/* Called once with the headers, once for each piece of the body, and once at its end. */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *piece, size_t *piece_bytes, void **mark) {
+    (void)version;
+    Conversation *conversation = context;
+    if (*mark == NULL) {
+        *mark = conversation;
+        return on_headers(conversation, connection, method, path);
+    }
+    const Route *route = conversation->route;
+    if (*piece_bytes > 0) {
+        if (route != NULL && route->receive != NULL) {
+            route->receive(&conversation->request, bytes_at(piece, *piece_bytes));
+        }
+        *piece_bytes = 0;
+        return MHD_YES;
+    }
+    if (route == NULL) {
+        return respond(conversation, connection, conversation->refusal_code, conversation->refusal);
+    }
+    conversation->route = NULL;
+    return respond(conversation, connection, MHD_HTTP_OK, route->finish(&conversation->request));
+}
+
+static void on_request_end(void *conversation, struct MHD_Connection *connection, void **mark,
+                           enum MHD_RequestTerminationCode reason) {
+    (void)connection;
+    (void)reason;
+    *mark = NULL;
+    end_request(conversation);
+}
+
+static void on_connection(void *conversation, struct MHD_Connection *connection, void **mark,
+                          enum MHD_ConnectionNotificationCode event) {
+    (void)connection;
+    (void)mark;
+    ((Conversation *)conversation)->is_closed = event == MHD_CONNECTION_NOTIFY_CLOSED;
+}
+
+static Status converse(Conversation *conversation) {
+    TRY(library_load(&http_library));
+    struct MHD_Daemon *daemon = http.MHD_start_daemon(
+        MHD_USE_NO_LISTEN_SOCKET | MHD_USE_POLL, 0, NULL, NULL, on_request, conversation,
+        MHD_OPTION_NOTIFY_COMPLETED, on_request_end, conversation, MHD_OPTION_NOTIFY_CONNECTION,
+        on_connection, conversation, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        (size_t)CONNECTION_BUFFER_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS_MAX,
+        MHD_OPTION_END);
+    if (daemon == NULL) {
+        return fail(ER_OUT_OF_RESOURCES, "libmicrohttpd did not start");
+    }
+    /* The library closes the socket that it is given. It has no use for the address. */
+    int socket = fcntl(conversation->peer->socket, F_DUPFD_CLOEXEC, 0);
+    struct sockaddr_in address = {.sin_family = AF_INET};
+    bool is_added =
+        socket >= 0 && http.MHD_add_connection(daemon, socket, (struct sockaddr *)&address,
+                                               sizeof address) == MHD_YES;
+    while (is_added && !conversation->is_closed && http.MHD_run_wait(daemon, -1) == MHD_YES) {
+    }
+    http.MHD_stop_daemon(daemon);
+    end_request(conversation);
+    return is_added ? OK : fail(ER_OUT_OF_RESOURCES, "Out of file descriptors or memory");
+}
+
+static void refuse(Peer *peer, Status reason) {
+    (void)reason;
+    static const char reply[] =
+        "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+    send(peer->socket, reply, strlen(reply), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static void serve(void *engine, Peer *peer) {
+    Status status = converse(&(Conversation){.engine = engine, .peer = peer});
+    if (status != OK) {
+        LOG_ERROR(LOG_SERVER, "Cannot serve HTTP to %s: %s", peer->address, status_message());
+        refuse(peer, status);
+    }
+}
+
+Service http_service(Engine *engine) {
+    return (Service){.name = "http", .serve = serve, .refuse = refuse, .context = engine};
+}

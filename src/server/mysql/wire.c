@@ -1,0 +1,148 @@
+#include "server/mysql/wire.h"
+
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/log.h"
+#include "base/status.h"
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/types.h>
+
+enum {
+    HEADER_BYTES = 4,
+    PACKET_BYTES_MAX = 0xffffff,
+    READ_BYTES = 4 << 10,
+    FLUSH_BYTES = 64 << 10,
+    KEPT_BYTES_MAX = 256 << 10, /* A buffer that has grown past this is freed once it is empty. */
+};
+
+void wire_free(Wire *wire) {
+    buffer_free(&wire->input);
+    buffer_free(&wire->output);
+}
+
+static void set_timeout(int socket, int option, int64_t seconds, int64_t *current) {
+    if (seconds != *current) {
+        *current = seconds;
+        setsockopt(socket, SOL_SOCKET, option, &(struct timeval){.tv_sec = seconds},
+                   sizeof(struct timeval));
+    }
+}
+
+void wire_set_timeouts(Wire *wire, int64_t read_seconds, int64_t write_seconds) {
+    set_timeout(wire->socket, SO_RCVTIMEO, read_seconds, &wire->read_timeout_seconds);
+    set_timeout(wire->socket, SO_SNDTIMEO, write_seconds, &wire->write_timeout_seconds);
+}
+
+/* Grows with what arrives, never with what a header promises. */
+static Status receive(Wire *wire, size_t wanted_bytes) {
+    Buffer *input = &wire->input;
+    while (input->size < wanted_bytes) {
+        TRY(buffer_reserve(input, input->size + READ_BYTES));
+        ssize_t count =
+            recv(wire->socket, input->data + input->size, input->capacity - input->size, 0);
+        if (count > 0) {
+            input->size += (size_t)count;
+        } else if (count == 0 || errno != EINTR) {
+            wire->is_broken = true;
+            return fail(ER_NET_READ, "Cannot read from the client: %s",
+                        count == 0 ? "it has left" : strerror(errno));
+        }
+    }
+    return OK;
+}
+
+static void remove_bytes(Buffer *buffer, size_t offset, size_t length) {
+    if (length > 0) {
+        buffer->size -= length;
+        memmove(buffer->data + offset, buffer->data + offset + length, buffer->size - offset);
+    }
+    if (buffer->size == 0 && buffer->capacity > KEPT_BYTES_MAX) {
+        buffer_free(buffer);
+    }
+}
+
+Status wire_read(Wire *wire, size_t limit_bytes, Bytes *out) {
+    remove_bytes(&wire->input, 0, wire->consumed_bytes);
+    size_t length = 0;
+    size_t packet_bytes = 0;
+    do {
+        /* The first header stays, and later ones are cut out to join the packets. */
+        size_t header_offset = length > 0 ? HEADER_BYTES + length : 0;
+        TRY(receive(wire, header_offset + HEADER_BYTES));
+        uint32_t header = load_u32(wire->input.data + header_offset);
+        remove_bytes(&wire->input, header_offset, length > 0 ? HEADER_BYTES : 0);
+        wire->sequence = (uint8_t)((header >> 24) + 1);
+        packet_bytes = header & PACKET_BYTES_MAX;
+        length += packet_bytes;
+        if (length > limit_bytes) {
+            return fail(ER_NET_PACKET_TOO_LARGE, "Got a packet bigger than the limit of %zu bytes",
+                        limit_bytes);
+        }
+        TRY(receive(wire, HEADER_BYTES + length));
+    } while (packet_bytes == PACKET_BYTES_MAX);
+    LOG_VERBOSE(LOG_SERVER, VERBOSE_DETAIL, "Read a message of %zu bytes", length);
+    wire->consumed_bytes = HEADER_BYTES + length;
+    *out = bytes_at(wire->input.data + HEADER_BYTES, length);
+    return OK;
+}
+
+Status wire_begin(Wire *wire, size_t length, uint8_t **room) {
+    size_t headers_bytes = HEADER_BYTES * ((length / PACKET_BYTES_MAX) + 1);
+    TRY(buffer_reserve(&wire->output, wire->output.size + headers_bytes + length));
+    *room = wire->output.data + wire->output.size + HEADER_BYTES;
+    return OK;
+}
+
+Status wire_end(Wire *wire, const uint8_t *end) {
+    uint8_t *header = wire->output.data + wire->output.size;
+    size_t length = (size_t)(end - header) - HEADER_BYTES;
+    for (; UNLIKELY(length >= PACKET_BYTES_MAX); length -= PACKET_BYTES_MAX) {
+        header =
+            put_fixed(header, PACKET_BYTES_MAX | ((uint32_t)wire->sequence++ << 24), HEADER_BYTES);
+        header += PACKET_BYTES_MAX;
+        memmove(header + HEADER_BYTES, header, length - PACKET_BYTES_MAX);
+    }
+    header = put_fixed(header, length | ((uint32_t)wire->sequence++ << 24), HEADER_BYTES);
+    wire->output.size = (size_t)(header - wire->output.data) + length;
+    return wire->output.size >= FLUSH_BYTES ? wire_flush(wire) : OK;
+}
+
+Status wire_flush(Wire *wire) {
+    Buffer *output = &wire->output;
+    for (size_t sent = 0; sent < output->size && !wire->is_broken;) {
+        ssize_t count = send(wire->socket, output->data + sent, output->size - sent, MSG_NOSIGNAL);
+        wire->is_broken = count < 0 && errno != EINTR;
+        sent += (size_t)GREATER(count, 0);
+    }
+    remove_bytes(output, 0, output->size);
+    return wire->is_broken ? fail(ER_NET_WRITE, "The client has left or has stopped reading") : OK;
+}
+
+uint64_t read_length(Reader *reader) {
+    uint8_t first = reader_u8(reader);
+    switch (first) {
+    case 0xfc:
+        return reader_u16le(reader);
+    case 0xfd: {
+        uint64_t low = reader_u16le(reader);
+        return low | ((uint64_t)reader_u8(reader) << 16);
+    }
+    case 0xfe:
+        return reader_u64le(reader);
+    default:
+        return first;
+    }
+}
+
+Bytes read_terminated(Reader *reader) {
+    const char *start = (const char *)reader->bytes.data + reader->offset;
+    Bytes text = reader_slice(reader, strnlen(start, reader_remaining(reader)));
+    reader_slice(reader, reader_remaining(reader) > 0);
+    return text;
+}

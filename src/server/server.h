@@ -1,0 +1,18 @@
+/* The network services over one engine. */
+#pragma once
+#include "base/status.h"
+#include "engine/engine.h"
+#include <stdint.h>
+
+/* For a port of zero the system picks one, and the log says which. */
+typedef struct ServerOptions {
+    const char *host;
+    uint16_t mysql_port;
+    uint16_t http_port;
+} ServerOptions;
+
+typedef struct Server Server;
+
+MUST_CHECK Status server_open(Engine *engine, const ServerOptions *options, Server **out);
+/* Stops the services, then the engine's work, and waits until every session has closed. */
+void server_close(Server *server);
