@@ -166,7 +166,7 @@ MUST_CHECK static Status take_record(CsvSplitter *splitter, size_t *position) {
     for (CsvFieldEnd ending = CSV_AT_SEPARATOR; ending == CSV_AT_SEPARATOR; field_count++) {
         CsvField field = csv_field_at(dialect, text, *position);
         ending = field.ending;
-        end = LESSER(field.end + field.is_enclosed, text.length);
+        end = field.delimiter;
         is_blank = end == *position;
         if (field.is_enclosed) {
             Bytes contents = bytes_at(text.data + field.start, field.end - field.start);
@@ -175,7 +175,7 @@ MUST_CHECK static Status take_record(CsvSplitter *splitter, size_t *position) {
         if (UNLIKELY(ending == CSV_IN_QUOTES || field.is_malformed)) {
             fault.kind = field.is_malformed ? CSV_TEXT_AFTER_QUOTE : CSV_UNCLOSED_QUOTE;
             fault.field_count = field_count + 1;
-            fault.text = bytes_at(text.data + *position, field.next - *position);
+            fault.text = bytes_at(text.data + *position, field.delimiter - *position);
         } else if (field_count < splitter->shape.field_count) {
             unquote(dialect, splitter->rest, &field);
             bounds[2 * field_count] = (uint32_t)field.start - 1;

@@ -81,7 +81,8 @@ static ALWAYS_INLINE size_t find_closing_quote(const CsvDialect *dialect, Bytes 
 static ALWAYS_INLINE CsvField scan_field(const CsvDialect *dialect, Bytes text, size_t start) {
     CsvField field = {.start = start};
     if (start == text.length || text.data[start] != dialect->enclose) {
-        field.end = find_delimiter(dialect, text, start, &field);
+        field.delimiter = find_delimiter(dialect, text, start, &field);
+        field.end = field.delimiter;
         return field;
     }
     field.is_enclosed = true;
@@ -89,9 +90,11 @@ static ALWAYS_INLINE CsvField scan_field(const CsvDialect *dialect, Bytes text, 
     field.end = find_closing_quote(dialect, text, &field);
     if (field.end == text.length) {
         field.ending = CSV_IN_QUOTES;
+        field.delimiter = text.length;
         field.next = text.length;
     } else {
-        field.is_malformed = find_delimiter(dialect, text, field.end + 1, &field) != field.end + 1;
+        field.delimiter = find_delimiter(dialect, text, field.end + 1, &field);
+        field.is_malformed = field.delimiter != field.end + 1;
     }
     return field;
 }

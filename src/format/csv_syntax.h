@@ -30,7 +30,8 @@ typedef enum CsvFieldEnd {
 typedef struct CsvField {
     size_t start; /* Of its contents, without any enclosing bytes; likewise `end`. */
     size_t end;
-    size_t next; /* Just past its delimiter. */
+    size_t delimiter; /* Where its separator or line end begins. */
+    size_t next;      /* Just past it. */
     CsvFieldEnd ending;
     bool is_enclosed;
     bool has_escapes;

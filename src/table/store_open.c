@@ -27,6 +27,7 @@ typedef struct Opening {
     Arena *arena;
     Database *database; /* Whose tables are being listed. */
     LIST(uint64_t) file_ids;
+    bool is_settled;
 } Opening;
 
 MUST_CHECK static Status visit_database(void *context, const CatalogRecord *record) {
@@ -70,6 +71,16 @@ static int compare_ids(const void *left, const void *right) {
     return (load_u64(left) > load_u64(right)) - (load_u64(left) < load_u64(right));
 }
 
+/* The last process may have died between writing a commit and syncing it. What that commit let go
+ * of is needed again if the power then fails, so one more commit goes first and syncs them both. */
+static void settle_catalog(Opening *opening) {
+    if (!opening->is_settled &&
+        store_commit_one(opening->store, CHANGE_RESERVE_IDS, (CatalogRecord){0}) != OK) {
+        LOG_WARNING(LOG_TABLE, "Cannot sync the catalog: %s", status_message());
+    }
+    opening->is_settled = true;
+}
+
 static void remove_orphans(Opening *opening, const FileNames *names) {
     const SegmentHome *home = &opening->store->home;
     LIST_PUSH(opening->arena, &opening->file_ids, 0); /* The id of files that are not ours. */
@@ -78,6 +89,7 @@ static void remove_orphans(Opening *opening, const FileNames *names) {
     LIST_EACH (name, names) {
         uint64_t id = segment_id_of_file(*name);
         if (bsearch(&id, ids, opening->file_ids.count, sizeof id, compare_ids) == NULL) {
+            settle_catalog(opening);
             LOG_VERBOSE(LOG_TABLE, VERBOSE_EVENTS, "Removing %s, which no commit names", *name);
             discard_file(home->files,
                          arena_printf(opening->arena, "%s/%s", home->directory, *name));

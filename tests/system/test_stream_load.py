@@ -2,8 +2,10 @@
 
 import json
 import re
+import signal
 import subprocess
 
+import pymysql
 import pytest
 
 from tests.support.process import memory_bytes
@@ -89,3 +91,60 @@ def test_memory_does_not_grow_with_the_file(start_server, sanitized):
         assert reply["Status"] == "Success", reply
         assert memory_bytes(server.process.pid, "VmHWM") < 1.15 * limit_bytes
         assert value(connection, "SELECT count(*) FROM t") == block_count * 100_000
+
+
+def test_the_first_of_many_bad_rows_is_named(server, database, connection):
+    rows(connection, CREATE_TABLE)
+    body = csv_rows(0, 39_000) + b"broken\n" * 500_000
+    for _ in range(5):
+        reply = server.stream_load(database, "t", body, CSV)
+        assert reply["FirstErrorMsg"].startswith("Line 39001:")
+        assert reply["LoadBytes"] == len(body)
+
+
+def test_enclosed_line_ends_across_chunks(server, database, connection):
+    rows(connection, CREATE_TABLE)
+    notes = [f'{row},"x"\n' * (row % 7) for row in range(100_000)]
+    notes[50_000] = "longer than a chunk\n" * 200_000
+    lines = (f'{row},0,"' + note.replace('"', '""') + '"' for row, note in enumerate(notes))
+    reply = server.stream_load(database, "t", "\r\n".join(lines).encode(), CSV | {"enclose": '"'})
+    assert reply["Status"] == "Success", reply
+    assert [note for (note,) in rows(connection, "SELECT note FROM t ORDER BY id")] == notes
+
+
+def test_an_empty_body_loads_no_rows(server, database, connection):
+    rows(connection, CREATE_TABLE)
+    reply = server.stream_load(database, "t", b"", CSV)
+    assert (reply["Status"], reply["NumberTotalRows"]) == ("Success", 0)
+
+
+def test_an_acknowledged_load_survives_a_kill(start_server):
+    server = start_server()
+    with server.connect("db") as connection:
+        rows(connection, CREATE_TABLE)
+    for label, body in (("large", csv_rows(0, 100_000)), ("small", csv_rows(100_000, 3))):
+        assert server.stream_load("db", "t", body, CSV | {"label": label})["Status"] == "Success"
+    with unfinished_upload(server, "db"):
+        server.stop(signal.SIGKILL)
+    server.start()
+    reply = server.stream_load("db", "t", csv_rows(0, 1), CSV | {"label": "small"})
+    assert reply["Status"] == "Label Already Exists"
+    with server.connect("db") as connection:
+        assert rows(connection, "SELECT count(*), max(id) FROM t") == [(100_003, 100_002)]
+
+
+def test_a_damaged_segment_fails_its_queries_alone(start_server):
+    server = start_server()
+    with server.connect("db") as connection:
+        rows(connection, CREATE_TABLE)
+    assert server.stream_load("db", "t", csv_rows(0, 10_000), CSV)["Status"] == "Success"
+    server.stop_cleanly()
+    [path] = server.data.rglob("*.segment")
+    contents = bytearray(path.read_bytes())
+    contents[len(contents) // 2] ^= 1
+    path.write_bytes(contents)
+    server.start()
+    with server.connect("db") as connection:
+        with pytest.raises(pymysql.Error, match=f"1877.*{path.name}"):
+            rows(connection, "SELECT note FROM t")
+        assert value(connection, "SELECT sum(amount) FROM t") == 495_000
