@@ -1,12 +1,15 @@
 /* The durable record of what a store holds. It changes only by whole transactions, and one that
  * has been acknowledged is on disk. One thread uses a catalog at a time. */
 #pragma once
-#include "base/bytes.h"
-#include "base/status.h"
-#include "io/file_system.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "base/bytes.h"
+#include "base/status.h"
+#include "io/file_system.h"
+
+struct Catalog;
 
 typedef struct Catalog Catalog;
 

@@ -59,8 +59,8 @@ static const char *const LOOKUPS[LOOKUP_KIND_COUNT] = {
     [LOOKUP_DATABASES] = "SELECT id, name FROM databases",
     [LOOKUP_TABLES] = "SELECT id, name FROM tables WHERE database_id = ?6",
     [LOOKUP_SCHEMA] = "SELECT id, name, definition FROM tables WHERE id = ?1",
-    [LOOKUP_SEGMENTS] = "SELECT id, NULL, image, size_bytes, row_count FROM segments"
-                        " WHERE table_id = ?6 ORDER BY id",
+    [LOOKUP_SEGMENTS] =
+        "SELECT id, NULL, image, size_bytes, row_count FROM segments WHERE table_id=?6 ORDER BY id",
     [LOOKUP_ALL_SEGMENTS] =
         "SELECT id, NULL, NULL, image_bytes FROM segments INDEXED BY segments_by_table",
     [LOOKUP_LABEL] = "SELECT transaction_id FROM labels WHERE database_id = ?6 AND name = ?2",

@@ -1,4 +1,11 @@
 #include "format/text_column.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
@@ -8,10 +15,6 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 

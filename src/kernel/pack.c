@@ -3,12 +3,13 @@
 #include "kernel/isa.h"
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     LANE_COUNT = 8
 };
 
-typedef uint64_t Lanes __attribute__((vector_size(LANE_COUNT * 8), aligned(1)));
+typedef uint64_t PackedWord __attribute__((aligned(1)));
 
 #define DEFINE_LOAD_AND_STORE(bits)                                                    \
     static void load_##bits(const void *values, const uint32_t *rows, size_t count,    \
@@ -103,36 +104,38 @@ static void mark_run_ends(const int64_t *values, size_t count, uint8_t *restrict
     marks[count - 1] = 1;
 }
 
-static void pack(const int64_t *values, int64_t base, unsigned width, uint8_t *out) {
-    const Lanes *source = (const Lanes *)values;
-    Lanes *target = (Lanes *)out;
-    Lanes word = {0};
-    unsigned used = 0;
-    for (size_t step = 0; step < PACK_BLOCK_VALUES / LANE_COUNT; step++) {
-        Lanes offsets = source[step] - (uint64_t)base;
-        word |= offsets << used;
-        used += width;
-        if (used >= 64) {
-            *target++ = word;
-            used -= 64;
-            /* In two steps, as a shift by 64 is not defined. */
-            word = (offsets >> 1) >> (width - used - 1);
+static void pack(const int64_t *restrict values, int64_t base, unsigned width,
+                 uint8_t *restrict out) {
+    PackedWord *words = memset(out, 0, (size_t)PACK_BLOCK_VALUES * width / 8);
+    for (size_t bit = 0; bit < (size_t)64 * width; bit += width, values += LANE_COUNT) {
+        PackedWord *word = words + (bit / 64 * LANE_COUNT);
+        size_t shift = bit % 64;
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+            word[lane] |= ((uint64_t)values[lane] - (uint64_t)base) << shift;
+        }
+        if (shift + width > 64) {
+#pragma GCC unroll 4
+            for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+                word[LANE_COUNT + lane] = ((uint64_t)values[lane] - (uint64_t)base) >> (64 - shift);
+            }
         }
     }
 }
 
-static void unpack(const uint8_t *packed, int64_t base, unsigned width, int64_t *out) {
-    const Lanes *source = (const Lanes *)packed;
-    Lanes *target = (Lanes *)out;
+static void unpack(const uint8_t *restrict packed, int64_t base, unsigned width,
+                   int64_t *restrict out) {
     uint64_t mask = UINT64_MAX >> (64 - width);
-    for (unsigned step = 0; step < PACK_BLOCK_VALUES / LANE_COUNT; step++) {
-        unsigned word = step * width / 64;
-        unsigned shift = step * width % 64;
-        Lanes offsets = source[word] >> shift;
-        if (shift + width > 64) {
-            offsets |= source[word + 1] << (64 - shift);
+    for (size_t bit = 0; bit < (size_t)64 * width; bit += width, out += LANE_COUNT) {
+        const PackedWord *word = (const PackedWord *)packed + (bit / 64 * LANE_COUNT);
+        size_t shift = bit % 64;
+        /* Bits from the same word in place of the next are all masked off. */
+        const PackedWord *next = shift + width > 64 ? word + LANE_COUNT : word;
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+            uint64_t offset = (word[lane] >> shift) | ((next[lane] << 1) << (63 - shift));
+            out[lane] = (int64_t)((offset & mask) + (uint64_t)base);
         }
-        target[step] = (offsets & mask) + (uint64_t)base;
     }
 }
 

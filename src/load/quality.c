@@ -1,7 +1,5 @@
 #include "load/quality.h"
-#include "base/bytes.h"
-#include "base/status.h"
-#include "base/thread.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -9,8 +7,11 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/types.h>
 #include <utf8proc.h>
+
+#include "base/bytes.h"
+#include "base/status.h"
+#include "base/thread.h"
 
 enum {
     EXCERPT_CHARACTERS = 100

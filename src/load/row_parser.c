@@ -1,4 +1,12 @@
 #include "load/row_parser.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -15,13 +23,6 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
-#include <inttypes.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
 
 typedef enum Flaw {
     FLAW_NONE,

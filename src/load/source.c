@@ -1,8 +1,17 @@
 #include "load/source.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <strings.h>
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "connector/connector.h"
@@ -14,12 +23,6 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <strings.h>
 
 enum {
     CANCEL_CHECK_MS = 20,

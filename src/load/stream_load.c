@@ -1,6 +1,13 @@
 /* The caller's thread cuts the body into chunks. As it cannot both receive and run the plan, a body
  * of more than one chunk gets a second thread to lead the pool; a shorter one is run at its end. */
 #include "load/stream_load.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -21,12 +28,6 @@
 #include "plan/planner.h"
 #include "table/store.h"
 #include "table/writer.h"
-#include <inttypes.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
 
 struct StreamLoad {
     Query *query;

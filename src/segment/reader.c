@@ -1,8 +1,15 @@
 #include "segment/reader.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/page_cache.h"
 #include "kernel/offsets.h"
+#include "kernel/pack.h"
 #include "segment/footer.h"
 #include "segment/page/page.h"
 #include "segment/segment.h"
@@ -11,9 +18,6 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 Status column_reader_seek(ColumnReader *reader, Segment *segment, uint32_t column_id, Layout layout,
                           size_t group) {

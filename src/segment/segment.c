@@ -1,4 +1,14 @@
 #include "segment/segment.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -8,19 +18,12 @@
 #include "base/thread.h"
 #include "io/file_system.h"
 #include "io/page_cache.h"
+#include "kernel/pack.h"
 #include "segment/encoding/integers.h"
 #include "segment/footer.h"
 #include "segment/page/page.h"
 #include "segment/sketch.h"
 #include "types/type.h"
-#include <inttypes.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define FILE_NAME_FORMAT "%016" PRIx64 ".segment"
 

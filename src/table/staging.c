@@ -1,4 +1,12 @@
 #include "table/staging.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/log.h"
@@ -6,6 +14,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "catalog/catalog.h"
+#include "catalog/schema.h"
 #include "io/file_system.h"
 #include "segment/segment.h"
 #include "segment/writer.h"
@@ -13,12 +22,6 @@
 #include "table/store.h"
 #include "table/store_state.h"
 #include "vector/vector.h"
-#include <inttypes.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
 
 /* One segment on its way out. */
 typedef struct Destination {

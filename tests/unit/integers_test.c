@@ -1,12 +1,15 @@
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/budget.h"
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
+#include "io/output.h"
 #include "kernel/isa.h"
 #include "segment/encoding/integers.h"
 #include "support/check.h"
 #include "support/random.h"
-#include <stddef.h>
-#include <stdint.h>
 
 enum {
     PATTERN_COUNT = 9

@@ -1,10 +1,17 @@
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
-#include "io/codec.h"
 #include "io/page_cache.h"
 #include "kernel/isa.h"
 #include "segment/footer.h"
@@ -18,13 +25,6 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     SEGMENT_ID = 7,

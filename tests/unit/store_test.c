@@ -1,5 +1,11 @@
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
 #include "base/budget.h"
 #include "base/buffer.h"
+#include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
@@ -13,10 +19,6 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
 
 enum {
     FILE_ROWS = 5000, /* Too many for a segment to lie in the catalog. */

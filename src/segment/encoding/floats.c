@@ -1,4 +1,9 @@
 #include "segment/encoding/floats.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -6,10 +11,6 @@
 #include "io/output.h"
 #include "segment/encoding/integers.h"
 #include "types/type.h"
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 enum {
     PLACES_NONE = 255, /* In place of a number of decimal places: the bit patterns follow. */

@@ -1,6 +1,8 @@
 /* Writes sequences of integers. */
+#include <stdint.h>
+#include <string.h>
+
 #include "base/buffer.h"
-#include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
 #include "io/codec.h"
@@ -9,9 +11,6 @@
 #include "kernel/select.h"
 #include "segment/encoding/integer_choice.h"
 #include "segment/encoding/integers.h"
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
 
 enum {
     DICTIONARY_SLOT_BITS = 15,

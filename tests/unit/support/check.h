@@ -1,17 +1,15 @@
 /* cmocka, with the headers that it needs before it, and an assertion for a Status. */
 #pragma once
-#include "base/status.h"
-// IWYU pragma: begin_keep
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-// IWYU pragma: end_keep
+#include <setjmp.h> // IWYU pragma: keep
+#include <stdarg.h> // IWYU pragma: keep
+#include <stddef.h> // IWYU pragma: keep
+#include <stdint.h> // IWYU pragma: keep
 
 /* cmocka has a fail() too. Tests get ours. */
 #pragma push_macro("fail")
 #undef fail
 #include <cmocka.h> // IWYU pragma: export
+
 #undef fail
 #pragma pop_macro("fail")
 
