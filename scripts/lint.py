@@ -37,7 +37,7 @@ def run(*command: str | Path) -> str:
 
 
 def compiler_flags(path: Path) -> list[str]:
-    is_kernel = path.parent == Path("src/kernel") and path.name != "dispatch.c"
+    is_kernel = Path("src/kernel") in path.parents and path.name != "dispatch.c"
     return C_FLAGS + KERNEL_FLAGS if is_kernel and path.suffix == ".c" else C_FLAGS
 
 

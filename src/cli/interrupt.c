@@ -9,6 +9,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum {
+    RETRY_MS = 10
+};
+
 /* A handler may not take locks, so it wakes a thread that can. */
 static struct {
     sem_t wake;
@@ -24,9 +28,14 @@ static void on_signal(int number) {
 }
 
 static void run_watch(void *session) {
+    Latch never = {0};
     while (!atomic_load(&watch.is_over)) {
-        if (sem_wait(&watch.wake) == 0 && interrupt_check() != OK) {
+        if (interrupt_check() == OK) {
+            sem_wait(&watch.wake);
+        } else {
+            /* Once is not enough if the signal came just before a statement began. */
             session_cancel(session);
+            latch_wait_for(&never, RETRY_MS);
         }
     }
 }
