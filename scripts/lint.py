@@ -101,6 +101,8 @@ def fix(pool: ThreadPoolExecutor, c_files: Sequence[Path], python_files: Sequenc
         if not sound:
             break
         command = ["fix_include", "--nosafe_headers", "--nocomments", "--noreorder"]
+        # A system header with the name of one of our files is reported too, and must stay as it is.
+        command.append("--only_re=^(src|tests)/")
         subprocess.run(command, input="\n".join(sound), text=True, stdout=subprocess.DEVNULL)
     if c_files:
         subprocess.run(["clang-format", "-i", *c_files], check=True)

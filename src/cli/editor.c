@@ -8,9 +8,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define EDIT_FUNCTIONS(each)                                                              \
-    each(el_init) each(el_end) each(el_set) each(el_get) each(el_gets) each(history_init) \
-        each(history_end) each(history)
+#define EDIT_FUNCTIONS(each) \
+    each(el_init)            \
+    each(el_end)             \
+    each(el_set)             \
+    each(el_get)             \
+    each(el_gets)            \
+    each(history_init)       \
+    each(history_end)        \
+    each(history)
 
 DEFINE_LIBRARY(edit, "libedit.so.2", EDIT_FUNCTIONS);
 

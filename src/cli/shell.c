@@ -1,4 +1,14 @@
 /* `dory sql`. A script stops at its first error, and the shell carries on. */
+#include <errno.h>
+#include <ftw.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -12,16 +22,6 @@
 #include "engine/session.h"
 #include "sql/lexer.h"
 #include "types/text_input.h"
-#include <errno.h>
-#include <ftw.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <sys/types.h>
-#include <unistd.h>
 
 static bool is_blank(Bytes sql) {
     Lexer lexer = lexer_over(sql);

@@ -1,6 +1,8 @@
 /* What is certain about an expression's values, and the cheaper forms which that allows. */
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
@@ -11,8 +13,6 @@
 #include "types/decimal.h"
 #include "types/type.h"
 #include "types/value.h"
-#include <stdbool.h>
-#include <stddef.h>
 
 static IntegerRange range_of(Bounds bounds) {
     return (IntegerRange){bounds.low.integer, bounds.high.integer};

@@ -1,8 +1,14 @@
 /* Builds comparisons and IN. Against a constant the other side is left as bare as it can be, so
  * that a scan can test it on stored values. */
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "expr/expr.h"
 #include "expr/node.h"
@@ -13,9 +19,6 @@
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdlib.h>
 
 static Comparison mirrored(Comparison comparison) {
     switch (comparison) {

@@ -1,4 +1,9 @@
 /* Builds AND, OR, NOT, CASE and COALESCE, and the functions that are shorthand for them. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <strings.h>
+
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -7,10 +12,7 @@
 #include "function/cast.h"
 #include "function/function.h"
 #include "types/type.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <strings.h>
+#include "types/value.h"
 
 static Status list_node(Query *query, ExprKind kind, Type type, ExprList list, const Expr **out) {
     if (list.count == 1) {

@@ -1,13 +1,15 @@
 /* How the constructors of this room make nodes. Nothing outside the room includes this. */
 #pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
 #include "function/cast.h"
 #include "function/function.h"
 #include "types/type.h"
-#include <stdbool.h>
-#include <stddef.h>
+#include "types/value.h"
 
 /* Completes a node of which the kind, type, operands and payload are set, copying the operands.
  * Gives a constant instead if that is what it comes to. */

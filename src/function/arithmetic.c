@@ -1,13 +1,18 @@
 /* The arithmetic operators. Where types rule out overflow, both operands are cast to the layout of
  * the result and a kernel does the rest; only decimals that may pass 38 digits are checked. */
 #include "function/arithmetic.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/cast.h"
 #include "function/function.h"
-#include "function/scalar/tables.h"
 #include "kernel/scalar/arithmetic.h"
 #include "kernel/scalar/comparison.h"
 #include "kernel/scalar/logic.h"
@@ -15,11 +20,8 @@
 #include "types/decimal.h"
 #include "types/type.h"
 #include "types/value.h"
+#include "vector/column.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 enum {
     QUOTIENT_EXTRA_PLACES = 4

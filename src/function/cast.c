@@ -1,9 +1,15 @@
 /* Casts of whole vectors. Each gives what cast_value() would, by a kernel where there is one. */
 #include "function/cast.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
@@ -14,9 +20,8 @@
 #include "types/text_output.h"
 #include "types/type.h"
 #include "types/value.h"
+#include "vector/column.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
 
 enum {
     DOUBLE_EXACT_DIGITS = 15,

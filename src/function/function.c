@@ -1,16 +1,19 @@
 #include "function/function.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <strings.h>
+
 #include "base/arena.h"
 #include "base/int128.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "function/cast.h"
 #include "function/scalar/tables.h"
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <strings.h>
 
 static const FunctionDef *const tables[] = {
     arithmetic_functions, math_functions,          rounding_functions,  substring_functions,

@@ -84,7 +84,10 @@ DATES = [
     ("t + INTERVAL n SECOND", "t + to_seconds(n)"),
     ("timestampdiff(HOUR, d, t)", "date_sub('hour', d, t)"),
     ("minute_floor(t, 15)", "time_bucket(INTERVAL 15 MINUTE, t)"),
-    ("date_format(t, '%Y-%m-%d %T.%f %j %a %M %h%p')", "strftime(t, '%Y-%m-%d %X.%f %j %a %B %I%p')"),
+    (
+        "date_format(t, '%Y-%m-%d %T.%f %j %a %M %h%p')",
+        "strftime(t, '%Y-%m-%d %X.%f %j %a %B %I%p')",
+    ),
     ("str_to_date(date_format(t, '%b %D %Y %r %f'), '%b %D %Y %r %f')", "t"),
     ("str_to_date(date_format(d, '%X%V %W'), '%X%V %W')", "d"),
     ("str_to_date(date_format(d, '%x %v %w'), '%x %v %w')", "d"),

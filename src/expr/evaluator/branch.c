@@ -1,22 +1,24 @@
 /* Runs AND, OR, CASE and COALESCE. A cheap operand is computed for all rows, since that costs less
  * than picking some. A costly one sees only the rows that need it, and so raises no error for the
  * rest. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/status.h"
 #include "expr/evaluator/step.h"
 #include "expr/expr.h"
 #include "expr/node.h"
+#include "function/call.h"
 #include "kernel/scalar/logic.h"
 #include "kernel/select.h"
 #include "types/string_view.h"
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 typedef struct Branch {
     Step *step;       /* In a scope of its own. */

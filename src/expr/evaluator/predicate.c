@@ -1,7 +1,12 @@
 /* Runs comparisons, IN, NOT and IS NULL. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/arena.h"
+#include "base/buffer.h"
+#include "base/bytes.h"
 #include "base/hash.h"
-#include "base/int128.h"
 #include "base/status.h"
 #include "expr/evaluator/step.h"
 #include "expr/expr.h"
@@ -12,12 +17,9 @@
 #include "kernel/scalar/operands.h"
 #include "types/string_view.h"
 #include "types/type.h"
+#include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 /* Up to this many, a pass of the equality kernel for each member beats a hash table. */
 enum {

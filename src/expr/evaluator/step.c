@@ -1,6 +1,13 @@
 #include "expr/evaluator/step.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/int128.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "expr/evaluator.h"
@@ -10,11 +17,9 @@
 #include "kernel/select.h"
 #include "types/string_view.h"
 #include "types/type.h"
+#include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 struct Evaluator {
     Scope scope;

@@ -1,20 +1,21 @@
 /* The current time, time zones, and dates as text by a pattern. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
 #include "function/scalar/date_pattern.h"
-#include "function/scalar/tables.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
 #include "types/time_zone.h"
 #include "types/type.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
+#include "types/value.h"
 
 static Status session_zone(const Call *call, TimeZone *out) {
     return time_zone_find(bytes_of(call->query->settings->time_zone), out);

@@ -1,22 +1,23 @@
 /* Adding units of time, counting them, and rounding to them. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
-#include "function/scalar/tables.h"
 #include "kernel/scalar/arithmetic.h"
 #include "kernel/scalar/conversion.h"
 #include "kernel/scalar/dates.h"
+#include "kernel/scalar/operands.h"
 #include "types/calendar.h"
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 /* A function's option is its unit, negated if it goes the other way. */
 typedef enum Unit {
@@ -252,15 +253,13 @@ static Status bind_truncate(Query *query, const GivenArgument *given, BoundFunct
 #define ALIGNS                                                                    \
     .takes = {TAKES_TEMPORAL, TAKES_BIGINT, TAKES_TEMPORAL}, .optional_count = 2, \
     .eval = eval_grid, .bind = bind_grid
-#define FINE_UNIT(word, unit)                                \
-    {.name = word "s_add", .option = (unit), SHIFTS},        \
-        {.name = word "s_sub", .option = -(unit), SHIFTS}, { \
-        .name = word "s_diff", .option = (unit), COUNTS      \
-    }
-#define UNIT(word, unit)                                                        \
-    FINE_UNIT(word, unit), {.name = word "_floor", .option = (unit), ALIGNS}, { \
-        .name = word "_ceil", .option = -(unit), ALIGNS                         \
-    }
+#define ROW(word, unit, ...) \
+    { .name = word, .option = (unit), __VA_ARGS__ }
+#define FINE_UNIT(word, unit)                                            \
+    ROW(word "s_add", unit, SHIFTS), ROW(word "s_sub", -(unit), SHIFTS), \
+        ROW(word "s_diff", unit, COUNTS)
+#define UNIT(word, unit) \
+    FINE_UNIT(word, unit), ROW(word "_floor", unit, ALIGNS), ROW(word "_ceil", -(unit), ALIGNS)
 
 const FunctionDef date_arithmetic_functions[] = {
     FINE_UNIT("microsecond", UNIT_MICROSECOND),

@@ -1,20 +1,18 @@
 /* The parts of dates and times. */
+#include <stdbool.h>
+#include <stdint.h>
+
 #include "base/bytes.h"
 #include "base/int128.h"
-#include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
-#include "function/scalar/tables.h"
 #include "function/scalar/weeks.h"
 #include "kernel/scalar/dates.h"
 #include "types/calendar.h"
 #include "types/type.h"
 #include "types/value.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
+#include "vector/vector.h"
 
 static Status eval_map(Call *call) {
     date_kernels()->map[call->function->option](call->arguments[0].values, call->row_count,

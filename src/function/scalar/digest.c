@@ -1,4 +1,10 @@
 /* Checksums and cryptographic hashes. */
+#include <openssl/evp.h>
+#include <openssl/types.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/library.h"
@@ -7,18 +13,16 @@
 #include "function/call.h"
 #include "function/function.h"
 #include "function/scalar/encoding.h"
-#include "function/scalar/tables.h"
 #include "types/type.h"
-#include <openssl/evp.h>
-#include <openssl/types.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
-#define CRYPTO_FUNCTIONS(each)                                                      \
-    each(EVP_MD_fetch) each(EVP_MD_free) each(EVP_MD_CTX_new) each(EVP_MD_CTX_free) \
-        each(EVP_DigestInit_ex2) each(EVP_DigestUpdate) each(EVP_DigestFinal_ex)
+#define CRYPTO_FUNCTIONS(each) \
+    each(EVP_MD_fetch)         \
+    each(EVP_MD_free)          \
+    each(EVP_MD_CTX_new)       \
+    each(EVP_MD_CTX_free)      \
+    each(EVP_DigestInit_ex2)   \
+    each(EVP_DigestUpdate)     \
+    each(EVP_DigestFinal_ex)
 
 DEFINE_LIBRARY(crypto, "libcrypto.so.3", CRYPTO_FUNCTIONS);
 

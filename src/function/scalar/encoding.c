@@ -1,20 +1,19 @@
 /* Numbers and bytes written in other bases. */
 #include "function/scalar/encoding.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/cast.h"
 #include "function/function.h"
-#include "function/scalar/tables.h"
-#include "types/decimal.h"
 #include "types/text_output.h"
 #include "types/type.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 enum {
     BASE_MAX = 36,

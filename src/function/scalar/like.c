@@ -1,21 +1,20 @@
 /* LIKE. The literal pieces of a pattern are found by a vector search, which settles most patterns.
  * For the rest it weeds out rows, and a walk through the pattern decides the few that are left. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/buffer.h"
 #include "base/bytes.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
 #include "function/scalar/characters.h"
-#include "function/scalar/tables.h"
 #include "kernel/scalar/search.h"
 #include "types/string_view.h"
 #include "types/type.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
+#include "vector/vector.h"
 
 /* A symbol is a literal byte or one of these. */
 enum {

@@ -1,19 +1,19 @@
 /* Regular expressions, compiled to machine code by PCRE2 and set up to act as RE2's do: a dot takes
  * a newline, and $ is only the very end. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 #include "base/buffer.h"
 #include "base/bytes.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
 #include "function/scalar/characters.h"
-#include "function/scalar/tables.h"
 #include "types/type.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
+#include "types/value.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

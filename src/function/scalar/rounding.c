@@ -1,18 +1,16 @@
 /* round() and its kin. Integers and decimals are rounded exactly, and stay what they are. */
-#include "base/bytes.h"
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
-#include "function/scalar/tables.h"
 #include "types/decimal.h"
 #include "types/type.h"
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 enum {
     PLACES_MAX = 400 /* Past the exponent of any DOUBLE. */

@@ -1,4 +1,9 @@
 /* Functions that measure strings and look for things in them. Positions count characters from 1. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
@@ -6,15 +11,11 @@
 #include "function/call.h"
 #include "function/function.h"
 #include "function/scalar/characters.h"
-#include "function/scalar/tables.h"
 #include "kernel/scalar/search.h"
 #include "types/string_view.h"
 #include "types/type.h"
+#include "types/value.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 static Status eval_length(Call *call) {
     const StringView *strings = call->arguments[0].values;

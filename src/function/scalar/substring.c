@@ -1,19 +1,15 @@
 /* Functions that give a part of their argument, and so copy nothing. */
-#include "base/bytes.h"
-#include "base/int128.h"
-#include "base/query.h"
-#include "base/status.h"
-#include "function/call.h"
-#include "function/function.h"
-#include "function/scalar/characters.h"
-#include "function/scalar/tables.h"
-#include "kernel/scalar/search.h"
-#include "types/type.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-#include <strings.h>
+
+#include "base/bytes.h"
+#include "base/status.h"
+#include "function/call.h"
+#include "function/function.h"
+#include "function/scalar/characters.h"
+#include "kernel/scalar/search.h"
 
 enum {
     TRIM_START = 1,

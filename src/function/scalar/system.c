@@ -1,4 +1,9 @@
 /* Functions of the session, and those whose value differs from call to call. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/random.h>
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/clock.h"
@@ -11,14 +16,7 @@
 #include "function/call.h"
 #include "function/function.h"
 #include "function/scalar/encoding.h"
-#include "function/scalar/tables.h"
 #include "types/type.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/random.h>
 
 enum {
     SLEEP_SLICE_MS = 10, /* How soon a sleeper notices that it is cancelled. */

@@ -1,6 +1,7 @@
 /* What the kernels of this folder share. They compute every row, NULL or not, so each is defined
  * for any bits in its input. */
 #pragma once
+#include "base/int128.h" // IWYU pragma: keep
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -40,9 +41,12 @@ typedef struct Operands {
 
 /* Calls `define` with each integer layout's suffix, its type, and an unsigned type in which its
  * arithmetic wraps. */
-#define EACH_INTEGER_LAYOUT(define)                                                            \
-    define(i8, int8_t, uint32_t) define(i16, int16_t, uint32_t) define(i32, int32_t, uint32_t) \
-        define(i64, int64_t, uint64_t) define(i128, Int128, UInt128)
+#define EACH_INTEGER_LAYOUT(define) \
+    define(i8, int8_t, uint32_t)    \
+    define(i16, int16_t, uint32_t)  \
+    define(i32, int32_t, uint32_t)  \
+    define(i64, int64_t, uint64_t)  \
+    define(i128, Int128, UInt128)
 
 /* The start of an array that is indexed by Layout. */
 #define BY_INTEGER_LAYOUT(name) name##_i8, name##_i16, name##_i32, name##_i64, name##_i128

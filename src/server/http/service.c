@@ -23,10 +23,16 @@
 #include <sys/socket.h>
 
 /* It brings GnuTLS with it, which takes longer to load than all the rest of start-up. */
-#define HTTP_FUNCTIONS(each)                                                                 \
-    each(MHD_start_daemon) each(MHD_stop_daemon) each(MHD_add_connection) each(MHD_run_wait) \
-        each(MHD_lookup_connection_value) each(MHD_create_response_from_buffer)              \
-            each(MHD_add_response_header) each(MHD_queue_response) each(MHD_destroy_response)
+#define HTTP_FUNCTIONS(each)              \
+    each(MHD_start_daemon)                \
+    each(MHD_stop_daemon)                 \
+    each(MHD_add_connection)              \
+    each(MHD_run_wait)                    \
+    each(MHD_lookup_connection_value)     \
+    each(MHD_create_response_from_buffer) \
+    each(MHD_add_response_header)         \
+    each(MHD_queue_response)              \
+    each(MHD_destroy_response)
 
 DEFINE_LIBRARY(http, "libmicrohttpd.so.12", HTTP_FUNCTIONS);
 

@@ -1,9 +1,5 @@
 #include "server/mysql/wire.h"
 
-#include "base/buffer.h"
-#include "base/bytes.h"
-#include "base/log.h"
-#include "base/status.h"
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,7 +7,11 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
-#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/log.h"
+#include "base/status.h"
 
 enum {
     HEADER_BYTES = 4,

@@ -1,20 +1,21 @@
 /* Functions of numbers. Outside its domain a function gives NULL. */
-#include "base/bytes.h"
-#include "base/int128.h"
-#include "base/query.h"
-#include "base/status.h"
-#include "function/call.h"
-#include "function/cast.h"
-#include "function/function.h"
-#include "function/scalar/tables.h"
-#include "kernel/scalar/comparison.h"
-#include "kernel/scalar/logic.h"
-#include "types/type.h"
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+
+#include "base/int128.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "function/call.h"
+#include "function/function.h"
+#include "kernel/scalar/comparison.h"
+#include "kernel/scalar/logic.h"
+#include "kernel/scalar/operands.h"
+#include "types/type.h"
+#include "vector/column.h"
+#include "vector/vector.h"
 
 /* Defines eval_NAME, of the DOUBLE `x` and, if there is one, `y`. */
 #define REAL_FUNCTION(name, formula, is_outside_domain)                    \

@@ -1,20 +1,19 @@
 /* Functions that build new strings. */
-#include "base/bytes.h"
-#include "base/int128.h"
-#include "base/query.h"
-#include "base/status.h"
-#include "function/call.h"
-#include "function/function.h"
-#include "function/scalar/characters.h"
-#include "function/scalar/tables.h"
-#include "kernel/scalar/search.h"
-#include "types/type.h"
-#include "vector/vector.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 #include <utf8proc.h>
+
+#include "base/bytes.h"
+#include "base/int128.h"
+#include "base/status.h"
+#include "function/call.h"
+#include "function/function.h"
+#include "function/scalar/characters.h"
+#include "kernel/scalar/search.h"
+#include "types/type.h"
+#include "vector/vector.h"
 
 typedef enum LetterCase {
     CASE_LOWER,
