@@ -4,6 +4,7 @@
 #include "plan/plan.h"
 #include "vector/vector.h"
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct ExecuteOptions {
     /* Takes batches of the plan's result columns, only ever on the calling thread, so it may wait
@@ -14,3 +15,5 @@ typedef struct ExecuteOptions {
 } ExecuteOptions;
 
 MUST_CHECK Status execute_plan(Plan *plan, const ExecuteOptions *options);
+/* A guess at the memory that the plan would take if it never spilled. */
+size_t execute_estimate_bytes(const Plan *plan);

@@ -96,6 +96,30 @@ static size_t select_block_members(const int64_t *values, size_t row_count, uint
 #define TYPED(name) name##_64
 #include "kernel/words.inc"
 
+static size_t count_ranks(const uint64_t *bits, size_t word_count, uint32_t *restrict ranks) {
+    uint32_t count = 0;
+    for (size_t word = 0; word < word_count; word++) {
+        ranks[word] = count;
+        count += (uint32_t)__builtin_popcountl(bits[word]);
+    }
+    return count;
+}
+
+static void place_members(const int64_t *values, const uint32_t *rows, size_t row_count,
+                          const WordSet *set, const uint32_t *ranks, uint32_t *restrict places) {
+    const uint64_t *bits = set->bits;
+    uint64_t low = (uint64_t)set->low;
+    for (size_t index = 0; index < row_count; index++) {
+        uint64_t offset = (uint64_t)values[rows[index]] - low;
+        if (ranks == NULL) {
+            places[index] = (uint32_t)offset;
+        } else {
+            uint64_t below = bits[offset / 64] & ((UINT64_C(1) << (offset % 64)) - 1);
+            places[index] = ranks[offset / 64] + (uint32_t)__builtin_popcountl(below);
+        }
+    }
+}
+
 static void hash_first(const uint64_t *words, size_t stride, size_t row_count,
                        uint64_t *restrict hashes) {
     for (size_t row = 0; row < row_count; row++) {
@@ -169,6 +193,8 @@ const WordKernels PER_ISA(word_kernels) = {
     .add_digit = BY_WIDTH(add_digit),
     .unpack = BY_WIDTH(unpack),
     .select_members = BY_WIDTH(select_members),
+    .count_ranks = count_ranks,
+    .place_members = place_members,
     .hash_first = hash_first,
     .hash_next = hash_next,
     .address = address,

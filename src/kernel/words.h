@@ -40,6 +40,12 @@ typedef struct WordKernels {
     /* Lists the rows whose value is, or for a bloom filter may be, in the set. */
     size_t (*select_members[4])(const void *values, size_t row_count, const WordSet *set,
                                 uint32_t *selection);
+    /* ranks[i] is how many bits are set before word i. Returns how many are set in all. */
+    size_t (*count_ranks)(const uint64_t *bits, size_t word_count, uint32_t *ranks);
+    /* For each of `values[rows[i]]`, all members of a bitmap, how many members lie below it; or, if
+     * `ranks` is NULL, how many integers of the range do. */
+    void (*place_members)(const int64_t *values, const uint32_t *rows, size_t row_count,
+                          const WordSet *set, const uint32_t *ranks, uint32_t *places);
     /* hashes[i] = hash_u64(words[i * stride]), or hash_combine() of the old hash and that word. */
     void (*hash_first)(const uint64_t *words, size_t stride, size_t row_count, uint64_t *hashes);
     void (*hash_next)(const uint64_t *words, size_t stride, size_t row_count, uint64_t *hashes);

@@ -28,6 +28,15 @@ MUST_CHECK static inline Status string_heap_reserve(StringHeap *heap, size_t len
     return LIKELY(length < heap->free_bytes) ? OK : string_heap_grow(heap, length);
 }
 
+/* Takes `length` bytes for any use. They are aligned to 8 if every length has been. */
+MUST_CHECK static inline Status string_heap_take(StringHeap *heap, size_t length, void **out) {
+    TRY(string_heap_reserve(heap, length));
+    *out = heap->next;
+    heap->next += length;
+    heap->free_bytes -= length;
+    return OK;
+}
+
 /* Turns the first `length` reserved bytes into a string. */
 static inline StringView string_heap_seal(StringHeap *heap, size_t length) {
     StringView string = string_view_padded(heap->next, length);
@@ -40,10 +49,9 @@ static inline StringView string_heap_seal(StringHeap *heap, size_t length) {
 /* Repoints a long `*string` at a copy in the heap. */
 MUST_CHECK static inline Status string_heap_keep(StringHeap *heap, StringView *string) {
     if (!string_is_inline(string)) {
-        TRY(string_heap_reserve(heap, string->length));
-        string->pointer = memcpy(heap->next, string->pointer, string->length);
-        heap->next += string->length;
-        heap->free_bytes -= string->length;
+        void *copy = NULL;
+        TRY(string_heap_take(heap, string->length, &copy));
+        string->pointer = memcpy(copy, string->pointer, string->length);
     }
     return OK;
 }

@@ -31,6 +31,7 @@ typedef struct Accumulator {
     size_t state_bytes; /* A multiple of 8. */
     bool holds_string;  /* The state begins with a StringView. */
     bool sees_nulls;
+    bool ignores_values; /* It only counts its inputs, and is not given them. */
     MUST_CHECK Status (*update)(States states, const Vector *input);
     /* Optional. Adds `row_count` inputs, at least one, to a single state. */
     void (*update_one)(void *state, const Vector *input, size_t row_count);

@@ -137,6 +137,7 @@ static MUST_CHECK Status decimal_sum_finish(StateRun states, Type result, Column
 
 const Accumulator count_accumulator = {
     .state_bytes = sizeof(uint64_t),
+    .ignores_values = true,
     .update = count_update,
     .update_one = count_update_one,
     .combine = word_sum_combine,

@@ -1,0 +1,236 @@
+/* GROUP BY, DISTINCT and aggregates over all rows. Each slot collects groups by itself. If they are
+ * few, they are then merged into one table; if many, partition by partition, in parallel. */
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "exec/aggregate/collector.h"
+#include "exec/aggregate/group_row.h"
+#include "exec/aggregate/group_table.h"
+#include "exec/aggregate/key_layout.h"
+#include "exec/aggregate/partitions.h"
+#include "exec/flow/hints.h"
+#include "exec/flow/operator.h"
+#include "exec/flow/per_slot.h"
+#include "exec/flow/projector.h"
+#include "exec/flow/scratch.h"
+#include "exec/operators.h"
+#include "exec/rows/spill_file.h"
+#include "expr/expr.h"
+#include "plan/plan.h"
+#include "types/type.h"
+#include "vector/column.h"
+#include "vector/vector.h"
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    SERIAL_MERGE_GROUPS_MAX = 16384,
+    PRESIZED_GROUPS_MAX = 1 << 17,
+};
+
+/* Where an output comes from: a key, or else a state. */
+typedef struct Output {
+    const KeyField *key;
+    const StateField *state;
+    Type type;
+} Output;
+
+typedef struct Aggregate {
+    Operator *op;
+    GroupRow shape;
+    Output *outputs;
+    const Layout *output_layouts;
+    SpillFile *file;
+    PerSlot *collectors;
+    PerSlot *emitters;
+    GroupTable *merged; /* When there are no partitions. */
+} Aggregate;
+
+typedef struct Emitter {
+    GroupTable *table;
+    Buffer *piece;
+    Column *columns;
+    Vector *vectors;
+} Emitter;
+
+static MUST_CHECK Status open_collector(void *owner, size_t slot, Arena *arena, void *out) {
+    (void)slot;
+    Aggregate *aggregate = owner;
+    return collector_open(aggregate->op, arena, &aggregate->shape, aggregate->file, out);
+}
+
+static MUST_CHECK Status open_emitter(void *owner, size_t slot, Arena *arena, void *out) {
+    (void)slot;
+    Aggregate *aggregate = owner;
+    Budget *budget = aggregate->op->query->budget;
+    size_t count = aggregate->op->node->outputs.count;
+    *(Emitter *)out =
+        (Emitter){.table = group_table_create(arena, budget, &aggregate->shape),
+                  .piece = scratch_buffer(arena, budget),
+                  .columns = scratch_columns(arena, budget, aggregate->output_layouts, count),
+                  .vectors = ARENA_ARRAY(arena, Vector, count)};
+    return OK;
+}
+
+static MUST_CHECK Status collect_batch(void *context, size_t slot, const Batch *batch) {
+    Aggregate *aggregate = context;
+    TRY(per_slot_enter(aggregate->collectors, slot));
+    return collector_add(aggregate->collectors->states[slot], batch);
+}
+
+static MUST_CHECK Status emit_groups(Aggregate *aggregate, size_t slot, KeyRows rows) {
+    TRY(per_slot_enter(aggregate->emitters, slot));
+    Emitter *emitter = aggregate->emitters->states[slot];
+    for (size_t index = 0; index < aggregate->op->node->outputs.count; index++) {
+        const Output *output = &aggregate->outputs[index];
+        Column *column = &emitter->columns[index];
+        TRY(output->key != NULL ? keys_decode(output->key, rows, column)
+                                : group_row_finish(output->state, output->type, rows, column));
+        emitter->vectors[index] = column_vector(column);
+    }
+    return operator_emit(aggregate->op, slot, emitter->vectors, rows.count);
+}
+
+static MUST_CHECK Status emit_merged(void *context, size_t slot, size_t index) {
+    Aggregate *aggregate = context;
+    return emit_groups(aggregate, slot, group_table_rows(aggregate->merged, index * BATCH_ROWS));
+}
+
+static MUST_CHECK Status merge_table(GroupTable *target, const GroupTable *source) {
+    if (target->shape->keys.field_count == 0) {
+        return group_row_combine(target->shape, group_table_rows(source, 0), &target->rows.data,
+                                 &target->heap);
+    }
+    for (size_t first = 0; first < source->count; first += BATCH_ROWS) {
+        TRY(group_table_merge(target, group_table_rows(source, first)));
+    }
+    return OK;
+}
+
+static MUST_CHECK Status finish_in_one_table(Aggregate *aggregate) {
+    for (size_t slot = 0; slot < aggregate->collectors->count; slot++) {
+        const Collector *collector = aggregate->collectors->states[slot];
+        if (collector != NULL && collector->table != aggregate->merged) {
+            TRY(merge_table(aggregate->merged, collector->table));
+        }
+    }
+    size_t batch_count = (aggregate->merged->count + BATCH_ROWS - 1) / BATCH_ROWS;
+    Operator *op = aggregate->op;
+    return operator_run_tasks(op, &op->output, batch_count, emit_merged, aggregate);
+}
+
+static MUST_CHECK Status flush_collector(void *context, size_t slot, size_t index) {
+    (void)slot;
+    Aggregate *aggregate = context;
+    Collector *collector = aggregate->collectors->states[index];
+    if (collector == NULL) {
+        return OK;
+    }
+    TRY(collector_flush(collector));
+    group_table_free(collector->table);
+    /* If memory has been short, the operators above will want what is still held. */
+    return spill_file_bytes(aggregate->file) > 0 ? partitions_spill(collector->partitions) : OK;
+}
+
+static MUST_CHECK Status emit_partition(void *context, size_t slot, size_t partition) {
+    Aggregate *aggregate = context;
+    TRY(per_slot_enter(aggregate->emitters, slot));
+    Emitter *emitter = aggregate->emitters->states[slot];
+    Collector *const *collectors = (Collector *const *)aggregate->collectors->states;
+    size_t row_count = 0;
+    for (size_t index = 0; index < aggregate->collectors->count; index++) {
+        if (collectors[index] != NULL) {
+            row_count += partitions_row_count(collectors[index]->partitions, partition);
+        }
+    }
+    GroupTable *table = emitter->table;
+    /* Partitions have much the same number of groups, so the last is a guide to this one. */
+    size_t expected_count = table->count > 0 ? table->count + BATCH_ROWS : PRESIZED_GROUPS_MAX;
+    TRY(group_table_reset(table, LESSER(row_count, expected_count)));
+    table->borrows_strings = spill_file_bytes(aggregate->file) == 0;
+    for (size_t index = 0; index < aggregate->collectors->count; index++) {
+        if (collectors[index] != NULL) {
+            TRY(partitions_merge(collectors[index]->partitions, partition, emitter->piece, table));
+        }
+    }
+    for (size_t first = 0; first < table->count; first += BATCH_ROWS) {
+        TRY(emit_groups(aggregate, slot, group_table_rows(table, first)));
+    }
+    return OK;
+}
+
+static MUST_CHECK Status finish_by_partition(Aggregate *aggregate) {
+    Operator *op = aggregate->op;
+    TRY(operator_run_tasks(op, NULL, aggregate->collectors->count, flush_collector, aggregate));
+    if (spill_file_bytes(aggregate->file) > 0) {
+        operator_note(op, "spilled %" PRIu64 " bytes", spill_file_bytes(aggregate->file));
+    }
+    return operator_run_tasks(op, &op->output, PARTITION_COUNT, emit_partition, aggregate);
+}
+
+/* The largest table, if the others are worth merging into it on one thread; otherwise NULL. */
+static GroupTable *choose_merged(const PerSlot *collectors) {
+    GroupTable *largest = NULL;
+    size_t total_count = 0;
+    for (size_t slot = 0; slot < collectors->count; slot++) {
+        const Collector *collector = collectors->states[slot];
+        if (collector == NULL) {
+            continue;
+        }
+        if (collector->partitions != NULL) {
+            return NULL;
+        }
+        total_count += collector->table->count;
+        if (largest == NULL || collector->table->count > largest->count) {
+            largest = collector->table;
+        }
+    }
+    return largest != NULL && total_count - largest->count <= SERIAL_MERGE_GROUPS_MAX ? largest
+                                                                                      : NULL;
+}
+
+static Output find_output(const Aggregate *aggregate, ColumnId column) {
+    const AggregatePlan *plan = &aggregate->op->node->aggregate;
+    const GroupRow *shape = &aggregate->shape;
+    for (size_t index = 0; index < plan->keys.count; index++) {
+        if (plan->keys.items[index].id == column) {
+            return (Output){.key = &shape->keys.fields[index]};
+        }
+    }
+    for (size_t index = 0; index < plan->calls.count; index++) {
+        if (plan->calls.items[index].id == column) {
+            return (Output){.state = &shape->states.items[shape->state_of_call[index]],
+                            .type = plan->calls.items[index].signature.result};
+        }
+    }
+    UNREACHABLE();
+}
+
+Status run_aggregate(Operator *op) {
+    const ColumnList *outputs = &op->node->outputs;
+    Aggregate aggregate = {.op = op,
+                           .shape = group_row_create(op),
+                           .outputs = ARENA_ARRAY(op->arena, Output, outputs->count),
+                           .output_layouts = operator_layouts(op, outputs),
+                           .file = spill_file_create(op->arena, op->query)};
+    for (size_t index = 0; index < outputs->count; index++) {
+        aggregate.outputs[index] = find_output(&aggregate, outputs->items[index]);
+    }
+    aggregate.collectors = per_slot_create(op, sizeof(Collector), open_collector, &aggregate);
+    aggregate.emitters = per_slot_create(op, sizeof(Emitter), open_emitter, &aggregate);
+    TRY(per_slot_enter(aggregate.collectors, 0));
+
+    const AggregatePlan *plan = &op->node->aggregate;
+    PlanNode *child = operator_child(op, 0);
+    Projector *projector = projector_create(op, aggregate.shape.inputs, &child->outputs);
+    Consumer consumer = {.consume = collect_batch, .context = &aggregate};
+    Hints hints = hints_through(op->arena, (Hints){.filters = op->hints.filters}, plan->keys.items,
+                                plan->keys.count);
+    TRY(operator_run_child(op, child, projector_consumer(projector, consumer), hints));
+    aggregate.merged = choose_merged(aggregate.collectors);
+    return aggregate.merged != NULL ? finish_in_one_table(&aggregate)
+                                    : finish_by_partition(&aggregate);
+}

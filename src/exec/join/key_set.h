@@ -1,0 +1,22 @@
+/* The values of one integer key of a join's build side, in the most exact form that is worth its
+ * cost: a bitmap, a bloom filter, or only their range. */
+#pragma once
+#include "base/status.h"
+#include "exec/flow/operator.h"
+#include "kernel/words.h"
+#include "vector/vector.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+/* `key` is flat, and of at most 64 bits. `probe_rows` is how many rows the set may be asked about.
+ * The set lives in the operator's arena. */
+MUST_CHECK Status key_set_build(Operator *op, const Vector *key, size_t row_count,
+                                double probe_rows, bool allows_bloom, WordSet *out);
+
+static inline bool key_set_is_bitmap(const WordSet *set) {
+    return set->bits != NULL && set->bloom_shift == 0;
+}
+
+static inline size_t key_set_words(const WordSet *bitmap) {
+    return (bitmap->span / 64) + 1;
+}

@@ -1,0 +1,15 @@
+/* A function for each kind of plan node. */
+#pragma once
+#include "base/status.h"
+#include "exec/flow/operator.h"
+
+MUST_CHECK Status run_scan(Operator *op);
+MUST_CHECK Status run_filter(Operator *op);
+MUST_CHECK Status run_project(Operator *op);
+MUST_CHECK Status run_join(Operator *op);
+MUST_CHECK Status run_aggregate(Operator *op);
+MUST_CHECK Status run_sort(Operator *op);
+MUST_CHECK Status run_limit(Operator *op);
+MUST_CHECK Status run_union_all(Operator *op);
+MUST_CHECK Status run_shared(Operator *op);
+MUST_CHECK Status run_write(Operator *op);

@@ -1,0 +1,406 @@
+#include "exec/scan/sieve.h"
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "connector/connector.h"
+#include "exec/flow/hints.h"
+#include "exec/flow/operator.h"
+#include "exec/flow/scratch.h"
+#include "exec/scan/zone.h"
+#include "exec/sort/order.h"
+#include "expr/evaluator.h"
+#include "expr/expr.h"
+#include "kernel/select.h"
+#include "kernel/words.h"
+#include "plan/plan.h"
+#include "types/type.h"
+#include "types/value.h"
+#include "vector/column.h"
+#include "vector/vector.h"
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* A hint that keeps more than this share of rows is not worth its cost, and rests for a while. */
+#define USELESS_SHARE 0.75
+/* How much of what was measured on earlier morsels still counts after each new one. */
+#define MEMORY_SHARE 0.5
+
+enum {
+    REST_MORSELS = 16
+};
+
+typedef enum PassKind {
+    PASS_BOUND,
+    PASS_FILTER,
+    PASS_KEYS,
+} PassKind;
+
+typedef struct Pass {
+    PassKind kind;
+    ColumnList columns;
+    const Expr *filter;
+    bool is_range;
+    RangeTest range;
+    const WordSet *keys;
+} Pass;
+
+struct Passes {
+    Operator *op;
+    const ColumnList *columns;
+    size_t batch_rows;
+    LIST(Pass) list;
+};
+
+typedef struct PassState {
+    const Pass *pass;
+    Evaluator *evaluator;
+    bool is_pending; /* For this morsel. */
+    unsigned resting_morsels;
+    double tested_rows;
+    double kept_rows;
+    double time_ns;
+} PassState;
+
+struct Sieve {
+    const Passes *passes;
+    Arena *arena;
+    ScanReader reader;
+    PassState *states; /* In the order to run them. */
+    PassState *bound;  /* The Top-N bound, if it has yet to be applied to this morsel. */
+    Vector *inputs;
+    Buffer *mask;
+    Buffer *rows;
+    Column *flat;
+    bool is_listed; /* Otherwise every row is wanted, and `rows` is not in use. */
+    size_t row_count;
+    size_t next_row;
+};
+
+static bool is_plain_range(const Pass *pass) {
+    return pass->is_range && !pass->range.is_negated &&
+           type_layout(pass->filter->operands[0]->type) <= LAYOUT_I64;
+}
+
+/* Makes the two sides of a BETWEEN one pass. */
+static MUST_CHECK Status add_filter(Passes *passes, const Expr *filter) {
+    Operator *op = passes->op;
+    Pass pass = {.kind = PASS_FILTER, .filter = filter};
+    expr_collect_columns(op->arena, filter, &pass.columns);
+    pass.is_range = filter_as_range(filter, &pass.range);
+    LIST_EACH (other, &passes->list) {
+        if (!is_plain_range(&pass) || other->filter->kind != EXPR_COMPARE ||
+            !is_plain_range(other) || other->columns.items[0] != pass.columns.items[0]) {
+            continue;
+        }
+        RangeTest both = pass.range;
+        both.low.integer = GREATER(both.low.integer, other->range.low.integer);
+        both.high.integer = LESSER(both.high.integer, other->range.high.integer);
+        if (both.low.integer <= both.high.integer) {
+            const Expr *sides[] = {other->filter, filter};
+            other->range = both;
+            return expr_logic(op->query, EXPR_AND, sides, COUNT_OF(sides), &other->filter);
+        }
+    }
+    LIST_PUSH(op->arena, &passes->list, pass);
+    return OK;
+}
+
+static void add_hint(Passes *passes, Pass pass, ColumnId column) {
+    LIST_PUSH(passes->op->arena, &pass.columns, column);
+    LIST_PUSH(passes->op->arena, &passes->list, pass);
+}
+
+Status passes_create(Operator *op, const ColumnList *columns, Passes **out) {
+    Passes *passes = ARENA_NEW(op->arena, Passes);
+    passes->op = op;
+    passes->columns = columns;
+    passes->batch_rows = LESSER((size_t)op->query->settings->batch_rows, BATCH_ROWS);
+    LIST_EACH (filter, &op->node->scan.filters) {
+        TRY(add_filter(passes, *filter));
+    }
+    LIST_EACH (filter, &op->hints.filters) {
+        const WordSet *set = filter->set;
+        RangeTest range = {.low.integer = set->low, .high.integer = (Int128)set->low + set->span};
+        Pass pass = {.kind = PASS_KEYS, .keys = set, .is_range = set->bits == NULL, .range = range};
+        add_hint(passes, pass, filter->column);
+    }
+    if (op->hints.bound.prefix != NULL) {
+        add_hint(passes, (Pass){.kind = PASS_BOUND}, op->hints.bound.key.column);
+    }
+    *out = passes;
+    return OK;
+}
+
+Sieve *sieve_create(Arena *arena, const Passes *passes, ScanReader reader) {
+    Budget *budget = passes->op->query->budget;
+    Sieve *sieve = ARENA_NEW(arena, Sieve);
+    *sieve = (Sieve){.passes = passes,
+                     .arena = arena,
+                     .reader = reader,
+                     .states = ARENA_ARRAY(arena, PassState, passes->list.count),
+                     .inputs = ARENA_ARRAY(arena, Vector, passes->columns->count),
+                     .mask = scratch_buffer(arena, budget),
+                     .rows = scratch_buffer(arena, budget),
+                     .flat = scratch_columns(arena, budget, NULL, 1)};
+    for (size_t index = 0; index < passes->list.count; index++) {
+        sieve->states[index].pass = &passes->list.items[index];
+    }
+    return sieve;
+}
+
+static Bounds zone_bounds(const void *context, ColumnId column) {
+    const Sieve *sieve = context;
+    const ScanReader *reader = &sieve->reader;
+    if (reader->connector->bounds == NULL) {
+        return (Bounds){0};
+    }
+    return reader->connector->bounds(reader->cursor,
+                                     column_position(sieve->passes->columns, column));
+}
+
+static OrderKey bound_key(const Sieve *sieve) {
+    SortKey key = sieve->passes->op->hints.bound.key;
+    return (OrderKey){.is_descending = key.is_descending, .nulls_first = key.nulls_first};
+}
+
+static uint64_t current_bound(const Sieve *sieve) {
+    return atomic_load_explicit(sieve->passes->op->hints.bound.prefix, memory_order_relaxed);
+}
+
+static Verdict judge_bound(const Sieve *sieve, ColumnId column) {
+    uint64_t bound = current_bound(sieve);
+    Bounds zone = zone_bounds(sieve, column);
+    OrderKey key = bound_key(sieve);
+    if (bound == UINT64_MAX) {
+        return VERDICT_ALWAYS;
+    }
+    if (!zone.has_range || (key.nulls_first && !zone.no_nulls)) {
+        return VERDICT_MAYBE;
+    }
+    Layout layout = type_layout(operator_column(sieve->passes->op, column)->type);
+    uint64_t best = order_prefix(key, layout, key.is_descending ? &zone.high : &zone.low);
+    return best > bound ? VERDICT_NEVER : VERDICT_MAYBE;
+}
+
+static Verdict judge(const Sieve *sieve, const Pass *pass) {
+    switch (pass->kind) {
+    case PASS_FILTER:
+        return zone_judge(pass->filter, &(ColumnFacts){.bounds = zone_bounds, .context = sieve});
+    case PASS_KEYS:
+        return zone_judge_set(pass->keys, zone_bounds(sieve, pass->columns.items[0]));
+    default:
+        return judge_bound(sieve, pass->columns.items[0]);
+    }
+}
+
+/* Returns whether any row may be wanted. */
+static bool judge_morsel(Sieve *sieve) {
+    for (size_t index = 0; index < sieve->passes->list.count; index++) {
+        PassState *state = &sieve->states[index];
+        Verdict verdict = judge(sieve, state->pass);
+        if (verdict == VERDICT_NEVER) {
+            return false;
+        }
+        state->is_pending = verdict == VERDICT_MAYBE && state->resting_morsels == 0;
+        state->resting_morsels -= state->resting_morsels > 0;
+    }
+    return true;
+}
+
+static bool mask_is_empty(const uint64_t *mask, size_t word_count) {
+    for (size_t word = 0; word < word_count; word++) {
+        if (mask[word] != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static MUST_CHECK Status fill_mask(Buffer *mask, size_t row_count) {
+    size_t word_count = mask_words(row_count);
+    TRY(buffer_resize(mask, word_count * sizeof(uint64_t)));
+    memset(mask->data, 0xff, mask->size);
+    ((uint64_t *)mask->data)[word_count - 1] >>= (word_count * 64) - row_count;
+    return OK;
+}
+
+static MUST_CHECK Status apply_ranges(Sieve *sieve) {
+    const ScanReader *reader = &sieve->reader;
+    size_t word_count = mask_words(sieve->row_count);
+    bool is_masked = false;
+    for (size_t index = 0; index < sieve->passes->list.count; index++) {
+        PassState *state = &sieve->states[index];
+        if (!state->is_pending || !state->pass->is_range) {
+            continue;
+        }
+        if (!is_masked) {
+            TRY(fill_mask(sieve->mask, sieve->row_count));
+        }
+        uint64_t *mask = (uint64_t *)sieve->mask->data;
+        size_t column = column_position(sieve->passes->columns, state->pass->columns.items[0]);
+        bool is_applied = false;
+        TRY(reader->connector->mask_range(reader->cursor, column, &state->pass->range, mask,
+                                          &is_applied));
+        state->is_pending = !is_applied;
+        is_masked |= is_applied;
+        if (mask_is_empty(mask, word_count)) {
+            break;
+        }
+    }
+    if (is_masked) {
+        sieve->is_listed = true;
+        sieve->row_count = select_kernels()->from_mask((const uint64_t *)sieve->mask->data,
+                                                       word_count, (uint32_t *)sieve->rows->data);
+    }
+    return OK;
+}
+
+static size_t select_within_bound(Sieve *sieve, size_t row_count, uint32_t *kept) {
+    uint64_t prefixes[BATCH_ROWS];
+    order_prefixes(bound_key(sieve), &sieve->inputs[0], row_count, prefixes);
+    uint64_t bound = current_bound(sieve);
+    size_t count = 0;
+    for (size_t row = 0; row < row_count; row++) {
+        kept[count] = (uint32_t)row;
+        count += prefixes[row] <= bound;
+    }
+    return count;
+}
+
+/* Lists the places in `rows` of those that pass. */
+static MUST_CHECK Status test_rows(Sieve *sieve, PassState *state, RowSet rows, uint32_t *kept,
+                                   size_t *count) {
+    const Pass *pass = state->pass;
+    const ScanReader *reader = &sieve->reader;
+    for (size_t index = 0; index < pass->columns.count; index++) {
+        size_t column = column_position(sieve->passes->columns, pass->columns.items[index]);
+        TRY(reader->connector->read(reader->cursor, column, rows, &reader->scratch[column],
+                                    &sieve->inputs[index]));
+    }
+    if (pass->kind == PASS_BOUND) {
+        *count = select_within_bound(sieve, rows.count, kept);
+        return OK;
+    }
+    if (pass->kind == PASS_KEYS) {
+        Vector flat;
+        TRY(vector_flatten(&sieve->inputs[0], rows.count, sieve->flat, &flat));
+        *count =
+            word_kernels()->select_members[flat.layout](flat.values, rows.count, pass->keys, kept);
+        return OK;
+    }
+    if (state->evaluator == NULL) {
+        TRY(scratch_evaluator(sieve->arena, sieve->passes->op->query, &pass->filter, 1,
+                              &pass->columns, &state->evaluator));
+    }
+    Batch batch = {
+        .columns = sieve->inputs, .column_count = pass->columns.count, .row_count = rows.count};
+    return evaluator_select(state->evaluator, &batch, kept, count);
+}
+
+static RowSet rows_from(const Sieve *sieve, size_t first) {
+    RowSet rows = {.count = LESSER(sieve->row_count - first, sieve->passes->batch_rows)};
+    if (sieve->is_listed) {
+        rows.list = (const uint32_t *)sieve->rows->data + first;
+    } else {
+        rows.first = first;
+    }
+    return rows;
+}
+
+/* Leaves, of the rows not yet handed out, those that pass. */
+static MUST_CHECK Status apply_pass(Sieve *sieve, PassState *state) {
+    uint32_t *survivors = (uint32_t *)sieve->rows->data;
+    size_t survivor_count = 0;
+    for (size_t first = sieve->next_row; first < sieve->row_count;) {
+        TRY(query_check_cancelled(sieve->passes->op->query));
+        RowSet rows = rows_from(sieve, first);
+        Selection kept;
+        size_t count = 0;
+        TRY(test_rows(sieve, state, rows, kept, &count));
+        for (size_t index = 0; index < count; index++) {
+            survivors[survivor_count + index] =
+                rows.list != NULL ? rows.list[kept[index]] : (uint32_t)first + kept[index];
+        }
+        survivor_count += count;
+        first += rows.count;
+    }
+    sieve->is_listed |= survivor_count < sieve->row_count;
+    sieve->row_count = survivor_count;
+    sieve->next_row = 0;
+    return OK;
+}
+
+static MUST_CHECK Status apply_measured(Sieve *sieve, PassState *state) {
+    double tested_rows = (double)sieve->row_count;
+    int64_t started_ns = clock_now_ns();
+    TRY(apply_pass(sieve, state));
+    state->time_ns = (state->time_ns * MEMORY_SHARE) + (double)(clock_now_ns() - started_ns);
+    state->tested_rows = (state->tested_rows * MEMORY_SHARE) + tested_rows;
+    state->kept_rows = (state->kept_rows * MEMORY_SHARE) + (double)sieve->row_count;
+    if (state->pass->kind != PASS_FILTER && state->kept_rows > state->tested_rows * USELESS_SHARE) {
+        state->resting_morsels = REST_MORSELS;
+    }
+    return OK;
+}
+
+/* The time that a pass takes for each row that it drops. Until that is known, a pass that may be
+ * slow is taken to be, and any other to be free. */
+static double pass_price(const PassState *state) {
+    if (state->tested_rows == 0) {
+        return state->pass->kind == PASS_FILTER && state->pass->filter->is_costly ? 1e3 : 0;
+    }
+    return state->time_ns / (state->tested_rows - state->kept_rows + 1);
+}
+
+static void order_passes(Sieve *sieve) {
+    PassState *states = sieve->states;
+    for (size_t index = 1; index < sieve->passes->list.count; index++) {
+        PassState state = states[index];
+        size_t place = index;
+        for (; place > 0 && pass_price(&state) < pass_price(&states[place - 1]); place--) {
+            states[place] = states[place - 1];
+        }
+        states[place] = state;
+    }
+}
+
+Status sieve_start(Sieve *sieve, size_t row_count) {
+    sieve->is_listed = false;
+    sieve->next_row = 0;
+    sieve->bound = NULL;
+    sieve->row_count = judge_morsel(sieve) ? row_count : 0;
+    if (sieve->row_count == 0 || sieve->passes->list.count == 0) {
+        return OK;
+    }
+    TRY(buffer_reserve(sieve->rows, (row_count + 64 + SELECTION_SLACK) * sizeof(uint32_t)));
+    if (sieve->reader.connector->mask_range != NULL) {
+        TRY(apply_ranges(sieve));
+    }
+    order_passes(sieve);
+    for (size_t index = 0; index < sieve->passes->list.count && sieve->row_count > 0; index++) {
+        PassState *state = &sieve->states[index];
+        if (state->pass->kind == PASS_BOUND && current_bound(sieve) == UINT64_MAX) {
+            sieve->bound = state;
+        } else if (state->is_pending) {
+            TRY(apply_measured(sieve, state));
+        }
+    }
+    return OK;
+}
+
+Status sieve_next(Sieve *sieve, RowSet *out) {
+    /* A Top-N has no bound until it has seen a batch; the rest of the morsel need not wait. */
+    if (sieve->bound != NULL && current_bound(sieve) != UINT64_MAX) {
+        TRY(apply_pass(sieve, sieve->bound));
+        sieve->bound = NULL;
+    }
+    *out = rows_from(sieve, sieve->next_row);
+    sieve->next_row += out->count;
+    return OK;
+}

@@ -1,0 +1,273 @@
+/* ORDER BY and Top-N. Each slot gathers rows. Under a limit it keeps cutting them down to the best
+ * so far, and publishes the last of those as a bound for the scans below. Short of memory it writes
+ * them out as a sorted run. Sorted rows leave through slot 0 alone. */
+#include "base/arena.h"
+#include "base/budget.h"
+#include "base/buffer.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "exec/flow/hints.h"
+#include "exec/flow/operator.h"
+#include "exec/flow/per_slot.h"
+#include "exec/flow/projector.h"
+#include "exec/flow/scratch.h"
+#include "exec/operators.h"
+#include "exec/rows/row_store.h"
+#include "exec/rows/spill_file.h"
+#include "exec/rows/spool.h"
+#include "exec/sort/merge.h"
+#include "exec/sort/order.h"
+#include "exec/sort/radix.h"
+#include "expr/expr.h"
+#include "plan/plan.h"
+#include "types/type.h"
+#include "vector/vector.h"
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    CUT_SLACK_ROWS = 64,
+    MERGED_RUNS_MAX = 32,
+    RUN_BATCH_BYTES = 128 << 10,
+};
+
+typedef struct Sort {
+    Operator *op;
+    const ColumnList *inputs;
+    const Layout *layouts;
+    Ordering ordering;
+    uint64_t limit;
+    _Atomic uint64_t bound;
+    PerSlot *slots;
+    SpillFile *file;
+    Mutex lock; /* Guards `runs`, and the operator's arena while slots are running. */
+    LIST(Spool *) runs;
+} Sort;
+
+typedef struct SortState {
+    RowStore rows;
+    RowStore spare;
+    Buffer *order;
+    Picker picker;
+    bool is_cut; /* Row `limit - 1` is the worst that is still wanted. */
+    uint64_t cut_prefix;
+    Selection kept;
+} SortState;
+
+static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
+    (void)slot;
+    Sort *sort = owner;
+    SortState *state = out;
+    Budget *budget = sort->op->query->budget;
+    state->rows = row_store_create(arena, budget, sort->layouts, sort->inputs->count);
+    state->spare = row_store_create(arena, budget, sort->layouts, sort->inputs->count);
+    state->order = scratch_buffer(arena, budget);
+    state->picker = picker_create(arena, budget, sort->inputs, sort->inputs);
+    return OK;
+}
+
+/* Sorts the state's rows, and pushes the first `limit` to `consumer` in batches of `step_rows`. */
+static MUST_CHECK Status push_sorted(Sort *sort, SortState *state, Operator *parallel,
+                                     size_t step_rows, Consumer consumer) {
+    Query *query = sort->op->query;
+    Batch rows = row_store_batch(&state->rows);
+    TRY(radix_sort(query, parallel, sort->ordering, &rows, state->order));
+    const uint32_t *order = (const uint32_t *)state->order->data;
+    size_t count = LESSER(rows.row_count, sort->limit);
+    for (size_t first = 0; first < count && !consumer_is_satisfied(&consumer); first += step_rows) {
+        TRY(query_check_cancelled(query));
+        Batch batch = {.columns = state->picker.columns,
+                       .column_count = rows.column_count,
+                       .row_count = LESSER(count - first, step_rows)};
+        TRY(picker_run(&state->picker, rows.columns, order + first, batch.row_count));
+        TRY(consumer.consume(consumer.context, 0, &batch));
+    }
+    return OK;
+}
+
+static MUST_CHECK Status add_to_store(void *context, size_t slot, const Batch *batch) {
+    (void)slot;
+    return row_store_append(context, batch->columns, NULL, batch->row_count);
+}
+
+static MUST_CHECK Status add_to_run(void *context, size_t slot, const Batch *batch) {
+    (void)slot;
+    return spool_add(context, batch, true);
+}
+
+static Consumer begin_run(Sort *sort) {
+    LOCK_GUARD(&sort->lock);
+    Operator *op = sort->op;
+    Spool *run = spool_create(op->arena, op->query->budget, sort->file, sort->inputs->count);
+    LIST_PUSH(op->arena, &sort->runs, run);
+    return (Consumer){.consume = add_to_run, .context = run};
+}
+
+static MUST_CHECK Status spill_run(Sort *sort, SortState *state) {
+    if (state == NULL || state->rows.row_count == 0) {
+        return OK;
+    }
+    size_t row_bytes = (row_store_used_bytes(&state->rows) / state->rows.row_count) + 1;
+    size_t step_rows = LESSER((RUN_BATCH_BYTES / row_bytes) + 1, BATCH_ROWS);
+    TRY(push_sorted(sort, state, NULL, step_rows, begin_run(sort)));
+    row_store_free(&state->rows);
+    buffer_free(state->order);
+    state->is_cut = false;
+    return OK;
+}
+
+static MUST_CHECK Status cut_to_limit(Sort *sort, SortState *state) {
+    Consumer keeper = {.consume = add_to_store, .context = &state->spare};
+    TRY(push_sorted(sort, state, NULL, BATCH_ROWS, keeper));
+    RowStore emptied = state->rows;
+    row_store_clear(&emptied);
+    state->rows = state->spare;
+    state->spare = emptied;
+    state->is_cut = true;
+    OrderKey key = sort->ordering.keys[0];
+    Vector last =
+        vector_from(&row_store_batch(&state->rows).columns[key.position], sort->limit - 1);
+    order_prefixes(key, &last, 1, &state->cut_prefix);
+    uint64_t bound = atomic_load(&sort->bound);
+    while (state->cut_prefix < bound &&
+           !atomic_compare_exchange_weak(&sort->bound, &bound, state->cut_prefix)) {
+    }
+    return OK;
+}
+
+/* Whether rows that have one prefix are sure to tie. */
+static bool prefix_is_whole(const Sort *sort, const Vector *first_key, uint64_t prefix) {
+    bool is_exact = first_key->layout != LAYOUT_STRING;
+    return sort->ordering.count == 1 && is_exact && prefix != 0 && prefix != UINT64_MAX;
+}
+
+/* Lists the rows that may yet be among the first `limit`. */
+static size_t select_contenders(Sort *sort, SortState *state, const Batch *batch) {
+    OrderKey key = sort->ordering.keys[0];
+    uint64_t prefixes[BATCH_ROWS];
+    order_prefixes(key, &batch->columns[key.position], batch->row_count, prefixes);
+    uint64_t bound = atomic_load_explicit(&sort->bound, memory_order_relaxed);
+    bound -= prefix_is_whole(sort, &batch->columns[key.position], bound);
+    size_t count = 0;
+    for (size_t row = 0; row < batch->row_count; row++) {
+        state->kept[count] = (uint32_t)row;
+        count += prefixes[row] <= bound;
+    }
+    if (!state->is_cut) {
+        return count;
+    }
+    const Vector *best = row_store_batch(&state->rows).columns;
+    size_t kept_count = 0;
+    for (size_t index = 0; index < count; index++) {
+        uint32_t row = state->kept[index];
+        state->kept[kept_count] = row;
+        kept_count +=
+            prefixes[row] < state->cut_prefix ||
+            ordering_compare(sort->ordering, batch->columns, row, best, sort->limit - 1) < 0;
+    }
+    return kept_count;
+}
+
+static MUST_CHECK Status gather_batch(void *context, size_t slot, const Batch *batch) {
+    Sort *sort = context;
+    TRY(per_slot_enter(sort->slots, slot));
+    SortState *state = sort->slots->states[slot];
+    size_t count = batch->row_count;
+    if (sort->limit != NO_LIMIT) {
+        count = select_contenders(sort, state, batch);
+    }
+    if (count == 0) {
+        return OK;
+    }
+    RowStore *rows = &state->rows;
+    TRY(row_store_append(rows, batch->columns, count < batch->row_count ? state->kept : NULL,
+                         count));
+    if (rows->row_count / 2 >= sort->limit && rows->row_count > CUT_SLACK_ROWS) {
+        TRY(cut_to_limit(sort, state));
+    }
+    /* Every slot may be about to double its columns, and the sort needs room as well. */
+    size_t held_bytes = row_store_memory_bytes(rows);
+    size_t wanted_bytes =
+        (held_bytes + (rows->row_count * RADIX_BYTES_PER_ROW)) * sort->slots->count;
+    return operator_should_spill(sort->op, held_bytes, wanted_bytes) ? spill_run(sort, state) : OK;
+}
+
+static MUST_CHECK Status finish_in_memory(Sort *sort, Consumer output) {
+    TRY(per_slot_enter(sort->slots, 0));
+    SortState *state = sort->slots->states[0];
+    for (size_t slot = 1; slot < sort->slots->count; slot++) {
+        SortState *other = sort->slots->states[slot];
+        if (other != NULL) {
+            TRY(row_store_adopt(&state->rows, &other->rows));
+        }
+    }
+    return push_sorted(sort, state, sort->op, BATCH_ROWS, output);
+}
+
+static MUST_CHECK Status spill_leftover(void *context, size_t slot, size_t index) {
+    (void)slot;
+    Sort *sort = context;
+    return spill_run(sort, sort->slots->states[index]);
+}
+
+static MUST_CHECK Status finish_on_disk(Sort *sort, Consumer output) {
+    Operator *op = sort->op;
+    TRY(operator_run_tasks(op, NULL, sort->slots->count, spill_leftover, sort));
+    per_slot_clear(sort->slots);
+    operator_note(op, "spilled %" PRIu64 " bytes in %zu runs", spill_file_bytes(sort->file),
+                  sort->runs.count);
+    Runs runs = {
+        .layouts = sort->layouts, .column_count = sort->inputs->count, .ordering = sort->ordering};
+    size_t first = 0;
+    for (; sort->runs.count - first > MERGED_RUNS_MAX; first += MERGED_RUNS_MAX) {
+        Consumer longer_run = begin_run(sort);
+        runs.spools = sort->runs.items + first;
+        runs.count = MERGED_RUNS_MAX;
+        TRY(runs_merge(op, &runs, sort->limit, longer_run));
+    }
+    runs.spools = sort->runs.items + first;
+    runs.count = sort->runs.count - first;
+    return runs_merge(op, &runs, sort->limit, output);
+}
+
+static Ordering make_ordering(Operator *op, const ColumnList *inputs) {
+    const SortPlan *plan = &op->node->sort;
+    OrderKey *keys = ARENA_ARRAY(op->arena, OrderKey, plan->keys.count);
+    for (size_t index = 0; index < plan->keys.count; index++) {
+        const SortKey *key = &plan->keys.items[index];
+        keys[index] = (OrderKey){.position = column_position(inputs, key->column),
+                                 .is_descending = key->is_descending,
+                                 .nulls_first = key->nulls_first};
+    }
+    return (Ordering){.keys = keys, .count = plan->keys.count};
+}
+
+Status run_sort(Operator *op) {
+    const SortPlan *plan = &op->node->sort;
+    ASSERT(plan->keys.count > 0);
+    if (plan->limit == 0) {
+        return OK;
+    }
+    PlanNode *child = operator_child(op, 0);
+    Sort sort = {.op = op,
+                 .inputs = &child->outputs,
+                 .layouts = operator_layouts(op, &child->outputs),
+                 .ordering = make_ordering(op, &child->outputs),
+                 .limit = plan->limit,
+                 .bound = UINT64_MAX,
+                 .file = spill_file_create(op->arena, op->query)};
+    sort.slots = per_slot_create(op, sizeof(SortState), open_state, &sort);
+    Hints hints = op->hints;
+    if (plan->limit != NO_LIMIT) {
+        hints = (Hints){.bound = {.key = plan->keys.items[0], .prefix = &sort.bound}};
+    }
+    TRY(operator_run_child(op, child, (Consumer){.consume = gather_batch, .context = &sort},
+                           hints));
+    Projector *projector = projector_of_columns(op, &op->node->outputs, sort.inputs);
+    Consumer output = projector_consumer(projector, op->output);
+    return sort.runs.count == 0 ? finish_in_memory(&sort, output) : finish_on_disk(&sort, output);
+}
