@@ -9,14 +9,15 @@
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
+#include "kernel/digits.h"
+#include "kernel/pack.h"
+#include "kernel/select.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
-
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 enum {
     WORD_DIGITS_MAX = 19,   /* So many always fit 64 bits without a sign. */
@@ -41,11 +42,6 @@ static ALWAYS_INLINE uint64_t power_of_ten(size_t exponent) {
 /* Eight characters, with each digit turned into its value. */
 static ALWAYS_INLINE uint64_t load_digits(const uint8_t *text) {
     return load_u64(text) ^ EACH_BYTE('0');
-}
-
-/* The top bit of the first byte that is no digit, and perhaps of later ones. */
-static ALWAYS_INLINE uint64_t strangers_in(uint64_t digits) {
-    return ((digits + EACH_BYTE(0x76)) | digits) & EACH_BYTE(0x80);
 }
 
 /* Leaves in each byte the number that it makes with the next. */
@@ -230,11 +226,13 @@ static ALWAYS_INLINE bool convert_boolean(Bytes text, const Limits *limits, void
 static ALWAYS_INLINE bool convert_string(Bytes text, const Limits *limits, void *out) {
     const uint64_t null_marker = 2 | ((uint64_t)'\\' << 32) | ((uint64_t)'N' << 40);
     StringView string = string_view_padded(text.data, text.length);
-    memcpy(out, &string, sizeof string);
+    /* A word at a time: as one vector it would wait for a trip through the stack. */
+    volatile uint64_t *words = out;
+    words[0] = string.words[0];
+    words[1] = string.words[1];
     return string.words[0] != null_marker && text.length <= limits->length;
 }
 
-/* Narrow integers are written eight bytes at a time, each over the excess of the one before. */
 static ALWAYS_INLINE size_t convert_each(TextColumn column, Converter *convert, Limits limits,
                                          const Column *out, uint32_t *leftovers) {
     size_t value_bytes = layout_bytes(out->layout);
@@ -248,11 +246,46 @@ static ALWAYS_INLINE size_t convert_each(TextColumn column, Converter *convert, 
     return leftover_count;
 }
 
-static void extend_signs(const Column *column) {
-    int64_t *halves = (int64_t *)column->values.data;
-    for (size_t row = 0; row < column->row_count; row++) {
-        halves[(2 * row) + 1] = halves[2 * row] >> 63;
+static void store_integers(const int64_t *values, size_t count, const Column *out, size_t first) {
+    uint8_t *target = out->values.data + (first * layout_bytes(out->layout));
+    if (out->layout != LAYOUT_I128) {
+        pack_kernels()->store[out->layout](values, count, 1, 0, target);
+        return;
     }
+    for (size_t i = 0; i < count; i++) {
+        ((Int128 *)target)[i] = values[i];
+    }
+}
+
+/* Short numbers are read by the kernel, and those that it declines one by one. */
+static ALWAYS_INLINE size_t convert_exact(TextColumn column, Converter *convert, Limits limits,
+                                          const Column *out, uint32_t *leftovers) {
+    ShortNumbers numbers = {column.text,  column.bounds, column.stride,
+                            limits.scale, limits.low,    limits.high};
+    size_t leftover_count = 0;
+    for (size_t first = 0; first < column.row_count; first += SHORT_NUMBERS_MAX) {
+        size_t count = LESSER(column.row_count - first, SHORT_NUMBERS_MAX);
+        int64_t values[SHORT_NUMBERS_MAX];
+        uint8_t declined[SHORT_NUMBERS_MAX + READ_PADDING];
+        uint32_t rows[SHORT_NUMBERS_MAX + SELECTION_SLACK];
+        if (limits.scale <= SHORT_NUMBER_SCALE_MAX &&
+            text_column_value(&column, first).length <= 8) {
+            numbers.bounds = column.bounds + (first * column.stride);
+            digit_kernels()->read_short(&numbers, count, values, declined);
+        } else {
+            memset(declined, 1, count);
+        }
+        size_t declined_count = select_kernels()->from_bytes(declined, NULL, count, rows);
+        for (size_t i = 0; i < declined_count; i++) {
+            Bytes text = text_column_value(&column, first + rows[i]);
+            if (UNLIKELY(!convert(text, &limits, &values[rows[i]]))) {
+                values[rows[i]] = 0;
+                leftovers[leftover_count++] = (uint32_t)(first + rows[i]);
+            }
+        }
+        store_integers(values, count, out, first);
+    }
+    return leftover_count;
 }
 
 static Limits limits_of(Type type) {
@@ -271,7 +304,7 @@ static size_t convert_all(TextColumn column, Type type, const Column *out, uint3
     case TYPE_BOOLEAN:
         return convert_each(column, convert_boolean, limits, out, leftovers);
     case TYPE_DECIMAL:
-        return convert_each(column, convert_decimal, limits, out, leftovers);
+        return convert_exact(column, convert_decimal, limits, out, leftovers);
     case TYPE_FLOAT:
         return convert_each(column, convert_float, limits, out, leftovers);
     case TYPE_DOUBLE:
@@ -285,7 +318,7 @@ static size_t convert_all(TextColumn column, Type type, const Column *out, uint3
             return convert_each(column, convert_string, limits, out, leftovers);
         }
         ASSERT(type_is_integer(type));
-        return convert_each(column, convert_integer, limits, out, leftovers);
+        return convert_exact(column, convert_integer, limits, out, leftovers);
     }
 }
 
@@ -293,9 +326,6 @@ Status text_column_convert(const TextColumn *column, Type type, Column *out, uin
                            size_t *leftover_count) {
     TRY(column_prepare(out, column->row_count));
     *leftover_count = convert_all(*column, type, out, leftovers);
-    if (out->layout == LAYOUT_I128) {
-        extend_signs(out);
-    }
     return OK;
 }
 
