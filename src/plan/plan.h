@@ -41,7 +41,8 @@ typedef struct PlanNode PlanNode;
 
 typedef struct ScanColumn {
     ColumnId id;
-    size_t position; /* In the relation. */
+    size_t position;                    /* In the relation. */
+    const ColumnStatistics *statistics; /* The optimizer's; NULL until it has asked for them. */
 } ScanColumn;
 
 typedef struct ScanPlan {
@@ -54,6 +55,7 @@ typedef struct Assignment {
     ColumnId id;
     const Expr *expr;
 } Assignment;
+typedef LIST(Assignment) AssignmentList;
 
 /* The left child is probed and the right child is built into the table. */
 typedef enum JoinKind {
@@ -92,13 +94,17 @@ typedef struct AggregateCall {
     ColumnId id;
     AggregateSignature signature;
     const Expr *arguments[AGGREGATE_ARGUMENTS_MAX];
-    bool is_distinct; /* The optimizer rewrites these away. */
+    /* The optimizer rewrites DISTINCT away. Rows count once for each value of the arguments and,
+     * for count(DISTINCT a, b), of `distinct_with`. */
+    bool is_distinct;
+    ExprList distinct_with;
 } AggregateCall;
+typedef LIST(AggregateCall) AggregateCallList;
 
 /* With no keys it gives exactly one row. With no calls it is DISTINCT. */
 typedef struct AggregatePlan {
-    LIST(Assignment) keys;
-    LIST(AggregateCall) calls;
+    AssignmentList keys;
+    AggregateCallList calls;
 } AggregatePlan;
 
 typedef struct SortKey {
@@ -126,6 +132,7 @@ typedef struct LimitPlan {
 typedef struct SharedSubplan {
     PlanNode *root;
     size_t number; /* From 0, within the plan. */
+    size_t reader_count;
 } SharedSubplan;
 
 typedef struct SharedPlan {
@@ -163,11 +170,12 @@ struct PlanNode {
      * node defines and, but for an aggregate or a union, of what its children give. */
     ColumnList outputs;
     double estimated_rows;
+    size_t height; /* Of its subtree when it was built. The binder limits it. */
     NodeProfile profile;
     union {
         ScanPlan scan;
         ExprList filter; /* Conjuncts, to be tested in this order. */
-        LIST(Assignment) project;
+        AssignmentList project;
         JoinPlan join;
         AggregatePlan aggregate;
         SortPlan sort;

@@ -1,0 +1,132 @@
+/* The binder gives names their meaning, and turns each clause into the plain nodes that it stands
+ * for. A subquery becomes the right child of a join, and may read columns of the left one; the
+ * optimizer undoes that. */
+#pragma once
+#include "base/arena.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "connector/connector.h"
+#include "expr/expr.h"
+#include "plan/plan.h"
+#include "plan/planner.h"
+#include "sql/ast.h"
+#include "sql/lexer.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A column as SQL names it. */
+typedef struct Field {
+    const char *name;
+    AstTableName table; /* Either part may be NULL. */
+    ColumnId id;
+    bool needs_qualifier; /* USING has merged it into another. */
+} Field;
+typedef LIST(Field) FieldList;
+
+/* A table or a query. */
+typedef struct Source {
+    PlanNode *node;
+    FieldList fields;
+} Source;
+
+typedef struct CommonTable {
+    const char *name;
+    FieldList fields;
+    SharedSubplan *subplan;
+    const struct CommonTable *previous;
+} CommonTable;
+
+typedef struct Scope Scope;
+
+/* A SELECT's aggregation. It gains calls as the clauses above it are bound. */
+typedef struct Grouping {
+    const Scope *input;
+    AggregatePlan *aggregate;
+    AstExprList key_syntax; /* Each key as it was written, and the column that holds it. */
+    ColumnList key_columns;
+    bool has_computed_key;
+} Grouping;
+
+/* A select item, as other clauses refer to it. */
+typedef struct Alias {
+    const char *name;
+    const AstExpr *syntax;
+    ColumnId id; /* Once the select list is bound. */
+} Alias;
+typedef LIST(Alias) AliasList;
+
+typedef enum AliasUse {
+    ALIASES_UNSEEN,
+    ALIASES_EXPANDED, /* After columns, and bound anew: in GROUP BY and inside aggregates. */
+    ALIASES_LAST,     /* After the columns that can be read here: in HAVING. */
+    ALIASES_FIRST,    /* In ORDER BY. */
+} AliasUse;
+
+/* What names mean at one place in a statement. A clause copies it and changes what differs. */
+struct Scope {
+    Plan *plan;
+    const Resolver *resolver;
+    const Scope *outer; /* Where this subquery stands; NULL at the top. */
+    const CommonTable *common_tables;
+    const char *clause; /* For messages. */
+    FieldList fields;
+    AliasList aliases;
+    AliasUse alias_use;
+    Grouping *grouping; /* NULL unless rows are groups here. */
+    PlanNode **rows;    /* The plan so far, which subqueries are joined to. */
+};
+
+/* Adds a position to the message of a failure. */
+MUST_CHECK Status bind_locate(Status status, SourcePosition position);
+/* Fails if the plan has grown too tall for the passes that recurse over it. */
+MUST_CHECK Status bind_check_height(const Scope *scope, const PlanNode *node);
+ColumnList bind_field_columns(const Plan *plan, FieldList fields);
+Field bind_find_field(FieldList fields, AstTableName qualifier, const char *name,
+                      size_t *match_count);
+bool bind_field_is_under(const Field *field, AstTableName qualifier);
+MUST_CHECK Status bind_column(const Scope *scope, const AstExpr *ast, const Expr **out);
+/* Reads one of the scope's own fields, which must be a key if rows are groups. */
+MUST_CHECK Status bind_field(const Scope *scope, const Field *field, SourcePosition position,
+                             const Expr **out);
+
+MUST_CHECK Status bind_expr(const Scope *scope, const AstExpr *ast, const Expr **out);
+/* Binds the parts of a row, or anything else as a row of one. */
+MUST_CHECK Status bind_row(const Scope *scope, const AstExpr *ast, ExprList *out);
+MUST_CHECK Status bind_row_comparison(const Scope *scope, AstComparison comparison, ExprList left,
+                                      ExprList right, SourcePosition position, const Expr **out);
+MUST_CHECK Status bind_conjuncts(const Scope *scope, const AstExpr *ast, ExprList *conjuncts);
+/* Filters the scope's rows. */
+MUST_CHECK Status bind_filter(const Scope *scope, const AstExpr *ast);
+MUST_CHECK Status bind_subquery(const Scope *scope, const AstExpr *ast, const Expr **out);
+
+/* Neither looks inside subqueries. */
+bool bind_has_aggregate(const AstExpr *ast);
+bool bind_has_subquery(const AstExpr *ast);
+MUST_CHECK Status bind_aggregate(const Scope *scope, const AstExpr *ast, const Expr **out);
+/* The group key that `ast` spells, or NULL. */
+const Expr *bind_group_key(const Scope *scope, const AstExpr *ast);
+
+/* These take the scope that surrounds a query, which has no fields of its own. */
+
+MUST_CHECK Status bind_from(const Scope *scope, const AstTable *ast, Source *out);
+Source bind_relation(Plan *plan, const Relation *relation, AstTableName name);
+/* Gives the fields a table's name and, if there are any, the column names in `aliases`. */
+MUST_CHECK Status bind_rename(const Scope *scope, const char *table, AstNameList aliases,
+                              SourcePosition position, FieldList *fields);
+MUST_CHECK Status bind_query(const Scope *scope, const AstQuery *ast, Source *out);
+/* A SELECT with its ORDER BY. */
+MUST_CHECK Status bind_select(const Scope *scope, const AstQuery *ast, Source *out);
+/* Sorts what is no SELECT, by its fields. */
+MUST_CHECK Status bind_order(const Scope *scope, const AstQuery *ast, Source *source);
+/* Casts the fields of each branch to those of `columns`, which the union defines. */
+MUST_CHECK Status bind_union_all(Plan *plan, const Source *branches, size_t branch_count,
+                                 ColumnList columns, PlanNode **out);
+/* `targets`, unless it is NULL, has the column that each place in a row is for. */
+MUST_CHECK Status bind_values(const Scope *scope, const AstQuery *ast,
+                              const ColumnDef *const *targets, Source *out);
+
+MUST_CHECK Status bind_default(const Plan *plan, const ColumnDef *column, const Expr **out);
+MUST_CHECK Status bind_insert(const Scope *scope, const AstInsert *ast, const WriteTarget *target,
+                              PlanNode **out);
+MUST_CHECK Status bind_load(Plan *plan, const Relation *relation, const WriteTarget *target,
+                            PlanNode **out);

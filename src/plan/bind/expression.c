@@ -1,0 +1,247 @@
+/* Binds expressions. The typing rules are those of the constructors in expr/. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "expr/expr.h"
+#include "function/aggregate.h"
+#include "plan/bind/binder.h"
+#include "plan/planner.h"
+#include "plan/tree.h"
+#include "sql/ast.h"
+#include "sql/lexer.h"
+#include "types/text_input.h"
+#include "types/type.h"
+#include "types/value.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+static const Comparison comparisons[] = {
+    [AST_EQUAL] = COMPARE_EQUAL,
+    [AST_NOT_EQUAL] = COMPARE_NOT_EQUAL,
+    [AST_LESS] = COMPARE_LESS,
+    [AST_LESS_EQUAL] = COMPARE_LESS_EQUAL,
+    [AST_GREATER] = COMPARE_GREATER,
+    [AST_GREATER_EQUAL] = COMPARE_GREATER_EQUAL,
+    [AST_NULL_SAFE_EQUAL] = COMPARE_NULL_SAFE_EQUAL,
+};
+
+MUST_CHECK static Status bind_operands(const Scope *scope, const AstExpr *ast, ExprList *out) {
+    *out = (ExprList){0};
+    LIST_EACH (operand, &ast->operands) {
+        const Expr *expr;
+        TRY(bind_expr(scope, *operand, &expr));
+        LIST_PUSH(scope->plan->query->arena, out, expr);
+    }
+    return OK;
+}
+
+Status bind_row(const Scope *scope, const AstExpr *ast, ExprList *out) {
+    if (ast->kind == AST_ROW) {
+        return bind_operands(scope, ast, out);
+    }
+    const Expr *expr;
+    TRY(bind_expr(scope, ast, &expr));
+    *out = (ExprList){0};
+    LIST_PUSH(scope->plan->query->arena, out, expr);
+    return OK;
+}
+
+/* Makes `*rest`, which compares the later parts of two rows, take an earlier pair into account. */
+MUST_CHECK static Status compare_earlier(Query *query, Comparison comparison, const Expr *left,
+                                         const Expr *right, const Expr **rest) {
+    bool is_less = comparison == COMPARE_LESS || comparison == COMPARE_LESS_EQUAL;
+    bool is_greater = comparison == COMPARE_GREATER || comparison == COMPARE_GREATER_EQUAL;
+    const Expr *parts[] = {NULL, *rest};
+    if (!is_less && !is_greater) {
+        TRY(expr_compare(query, comparison, left, right, &parts[0]));
+        return expr_logic(query, comparison == COMPARE_NOT_EQUAL ? EXPR_OR : EXPR_AND, parts, 2,
+                          rest);
+    }
+    TRY(compare_earlier(query, COMPARE_EQUAL, left, right, &parts[1]));
+    TRY(expr_compare(query, is_less ? COMPARE_LESS : COMPARE_GREATER, left, right, &parts[0]));
+    return expr_logic(query, EXPR_OR, parts, 2, rest);
+}
+
+Status bind_row_comparison(const Scope *scope, AstComparison comparison, ExprList left,
+                           ExprList right, SourcePosition position, const Expr **out) {
+    Query *query = scope->plan->query;
+    if (left.count != right.count) {
+        return bind_locate(fail(ER_OPERAND_COLUMNS, "Operand should contain %zu column(s), not %zu",
+                                left.count, right.count),
+                           position);
+    }
+    Comparison bound = comparisons[comparison];
+    size_t part = left.count - 1;
+    Status status = expr_compare(query, bound, left.items[part], right.items[part], out);
+    while (status == OK && part-- > 0) {
+        status = compare_earlier(query, bound, left.items[part], right.items[part], out);
+    }
+    return bind_locate(status, position);
+}
+
+/* A comparison, or IN over rows. */
+MUST_CHECK static Status bind_comparisons(const Scope *scope, const AstExpr *ast,
+                                          AstComparison comparison, const Expr **out) {
+    Query *query = scope->plan->query;
+    ExprList left;
+    ExprList tests = {0};
+    TRY(bind_row(scope, ast->operands.items[0], &left));
+    for (size_t index = 1; index < ast->operands.count; index++) {
+        ExprList right;
+        const Expr *test;
+        TRY(bind_row(scope, ast->operands.items[index], &right));
+        TRY(bind_row_comparison(scope, comparison, left, right, ast->position, &test));
+        LIST_PUSH(query->arena, &tests, test);
+    }
+    return expr_logic(query, EXPR_OR, tests.items, tests.count, out);
+}
+
+static const Expr *text_constant(Query *query, Bytes text) {
+    Type type = type_of(TYPE_STRING);
+    if (text.length <= VARCHAR_BYTES_MAX) {
+        type = (Type){.id = TYPE_VARCHAR, .length = (uint32_t)GREATER(text.length, 1)};
+    }
+    return expr_constant(query, type, (Value){.text = text});
+}
+
+MUST_CHECK static Status build_temporal(Query *query, const AstExpr *ast, const Expr **out) {
+    Type type;
+    Value value;
+    if (!parse_temporal_literal(ast->string, query->settings->time_zone, &type, &value)) {
+        return fail(ER_WRONG_VALUE, "Incorrect %s value: '%.*s'",
+                    ast->is_date ? "DATE" : "DATETIME", BYTES_FORMAT(ast->string));
+    }
+    Type wanted = ast->is_date ? type_of(TYPE_DATE) : type_datetime(type.scale);
+    return expr_cast(query, expr_constant(query, type, value), wanted, out);
+}
+
+MUST_CHECK static Status build_between(Query *query, const Expr **operands, const Expr **out) {
+    const Expr *ends[2];
+    TRY(expr_compare(query, COMPARE_GREATER_EQUAL, operands[0], operands[1], &ends[0]));
+    TRY(expr_compare(query, COMPARE_LESS_EQUAL, operands[0], operands[2], &ends[1]));
+    return expr_logic(query, EXPR_AND, ends, 2, out);
+}
+
+MUST_CHECK static Status build_simple_case(Query *query, ExprList operands, const Expr **out) {
+    for (size_t index = 1; index + 1 < operands.count; index += 2) {
+        const Expr **value = &operands.items[index];
+        TRY(expr_compare(query, COMPARE_EQUAL, operands.items[0], *value, value));
+    }
+    return expr_case(query, operands.items + 1, operands.count - 1, out);
+}
+
+/* Builds a node whose operands are bound. */
+MUST_CHECK static Status build(const Scope *scope, const AstExpr *ast, ExprList operands,
+                               const Expr **out) {
+    Query *query = scope->plan->query;
+    const Resolver *resolver = scope->resolver;
+    switch (ast->kind) {
+    case AST_NULL:
+        *out = expr_null(query, type_of(TYPE_NULL));
+        return OK;
+    case AST_BOOLEAN:
+        *out = expr_boolean(query, ast->truth);
+        return OK;
+    case AST_NUMBER:
+        return expr_number(query, ast->name, out);
+    case AST_STRING:
+        *out = text_constant(query, ast->string);
+        return OK;
+    case AST_TEMPORAL:
+        return build_temporal(query, ast, out);
+    case AST_SYSTEM_VARIABLE:
+        return resolver->system_variable(resolver->context, ast->name, ast->is_global, out);
+    case AST_USER_VARIABLE:
+        return resolver->user_variable(resolver->context, ast->name, out);
+    case AST_CALL:
+        if (ast->is_distinct) {
+            return fail(ER_WRONG_ARGUMENTS, "%s() is no aggregate, so it cannot take DISTINCT",
+                        ast->name);
+        }
+        return expr_call(query, ast->name, operands.items, operands.count, out);
+    case AST_CAST:
+        return expr_cast(query, operands.items[0], ast->type, out);
+    case AST_AND:
+    case AST_OR:
+        return expr_logic(query, ast->kind == AST_AND ? EXPR_AND : EXPR_OR, operands.items,
+                          operands.count, out);
+    case AST_NOT:
+        return expr_not(query, operands.items[0], out);
+    case AST_IS_NULL:
+        *out = expr_is_null(query, operands.items[0]);
+        return OK;
+    case AST_BETWEEN:
+        return build_between(query, operands.items, out);
+    case AST_IN:
+        return expr_in(query, operands.items, operands.count, out);
+    case AST_CASE:
+        return expr_case(query, operands.items, operands.count, out);
+    case AST_SIMPLE_CASE:
+        return build_simple_case(query, operands, out);
+    case AST_ROW:
+        return fail(ER_OPERAND_COLUMNS, "Operand should contain 1 column(s), not %zu",
+                    operands.count);
+    case AST_STAR:
+        return fail(ER_PARSE, "* must stand alone in a select list");
+    case AST_DEFAULT:
+        return fail(ER_PARSE, "DEFAULT must stand alone in the VALUES of an INSERT");
+    case AST_INTERVAL:
+        return fail(ER_PARSE, "An INTERVAL must be added to or subtracted from a date");
+    default:
+        UNREACHABLE();
+    }
+}
+
+Status bind_expr(const Scope *scope, const AstExpr *ast, const Expr **out) {
+    TRY(query_check(scope->plan->query));
+    *out = scope->grouping != NULL ? bind_group_key(scope, ast) : NULL;
+    if (*out != NULL) {
+        return OK;
+    }
+    if (ast->kind == AST_COLUMN) {
+        return bind_column(scope, ast, out);
+    }
+    if (ast->kind == AST_SUBQUERY || ast->kind == AST_EXISTS || ast->kind == AST_ANY) {
+        return bind_subquery(scope, ast, out);
+    }
+    if (ast->kind == AST_CALL && aggregate_exists(ast->name)) {
+        return bind_aggregate(scope, ast, out);
+    }
+    if (ast->kind == AST_COMPARE) {
+        return bind_comparisons(scope, ast, ast->comparison, out);
+    }
+    if (ast->kind == AST_IN && ast->operands.items[0]->kind == AST_ROW) {
+        return bind_comparisons(scope, ast, AST_EQUAL, out);
+    }
+    ExprList operands;
+    TRY(bind_operands(scope, ast, &operands));
+    return bind_locate(build(scope, ast, operands, out), ast->position);
+}
+
+Status bind_conjuncts(const Scope *scope, const AstExpr *ast, ExprList *conjuncts) {
+    const Expr *condition;
+    TRY(bind_expr(scope, ast, &condition));
+    TRY(bind_locate(expr_cast(scope->plan->query, condition, type_of(TYPE_BOOLEAN), &condition),
+                    ast->position));
+    conjuncts_add(scope->plan, conjuncts, condition);
+    return OK;
+}
+
+Status bind_filter(const Scope *scope, const AstExpr *ast) {
+    bool is_split = ast->kind == AST_AND && (scope->grouping == NULL || bind_has_subquery(ast));
+    const AstExpr *const *parts = is_split ? ast->operands.items : &ast;
+    size_t part_count = is_split ? ast->operands.count : 1;
+    /* The plain conditions go first, so that subqueries run for only the rows that pass them. */
+    for (int round = 0; round < 2; round++) {
+        ExprList conjuncts = {0};
+        for (size_t index = 0; index < part_count; index++) {
+            if (bind_has_subquery(parts[index]) == (round == 1)) {
+                TRY(bind_conjuncts(scope, parts[index], &conjuncts));
+            }
+        }
+        *scope->rows = tree_filter(scope->plan, *scope->rows, conjuncts);
+    }
+    return OK;
+}

@@ -1,0 +1,166 @@
+/* Finds what a column's name refers to. */
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "expr/expr.h"
+#include "plan/bind/binder.h"
+#include "plan/plan.h"
+#include "plan/tree.h"
+#include "sql/ast.h"
+#include "sql/lexer.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    PLAN_HEIGHT_MAX = 2000
+};
+
+Status bind_locate(Status status, SourcePosition position) {
+    if (status == OK) {
+        return OK;
+    }
+    return fail(status, "%s (line %u, column %u)", status_message(), position.line,
+                position.column);
+}
+
+Status bind_check_height(const Scope *scope, const PlanNode *node) {
+    if (node->height > PLAN_HEIGHT_MAX) {
+        return fail(ER_STACK_OVERRUN,
+                    "The statement is too complex: its plan is over %d steps deep",
+                    PLAN_HEIGHT_MAX);
+    }
+    return query_check(scope->plan->query);
+}
+
+ColumnList bind_field_columns(const Plan *plan, FieldList fields) {
+    ColumnList columns = {0};
+    LIST_EACH (field, &fields) {
+        LIST_PUSH(plan->query->arena, &columns, field->id);
+    }
+    return columns;
+}
+
+static bool part_matches(const char *wanted, const char *actual) {
+    return wanted == NULL || (actual != NULL && strcmp(wanted, actual) == 0);
+}
+
+bool bind_field_is_under(const Field *field, AstTableName qualifier) {
+    if (qualifier.name == NULL) {
+        return !field->needs_qualifier;
+    }
+    return part_matches(qualifier.name, field->table.name) &&
+           part_matches(qualifier.database, field->table.database);
+}
+
+Field bind_find_field(FieldList fields, AstTableName qualifier, const char *name,
+                      size_t *match_count) {
+    Field found = {0};
+    *match_count = 0;
+    LIST_EACH (field, &fields) {
+        bool is_repeat = *match_count > 0 && field->id == found.id;
+        if (!is_repeat && strcasecmp(field->name, name) == 0 &&
+            bind_field_is_under(field, qualifier)) {
+            found = *field;
+            ++*match_count;
+        }
+    }
+    return found;
+}
+
+/* NULL if rows are groups and the field is no key. */
+static const Expr *read_field(const Scope *scope, const Field *field) {
+    if (scope->grouping == NULL) {
+        return plan_read(scope->plan, field->id);
+    }
+    LIST_EACH (key, &scope->grouping->aggregate->keys) {
+        if (key->expr->kind == EXPR_COLUMN && key->expr->column == field->id) {
+            return plan_read(scope->plan, key->id);
+        }
+    }
+    return NULL;
+}
+
+Status bind_field(const Scope *scope, const Field *field, SourcePosition position,
+                  const Expr **out) {
+    *out = read_field(scope, field);
+    if (*out == NULL) {
+        return bind_locate(fail(ER_WRONG_FIELD_WITH_GROUP,
+                                "Column '%s' in %s must be in GROUP BY or inside an aggregate",
+                                field->name, scope->clause),
+                           position);
+    }
+    return OK;
+}
+
+static const char *written_name(const Scope *scope, const AstExpr *ast) {
+    Text text = {.arena = scope->plan->query->arena};
+    if (ast->qualifier.database != NULL) {
+        text_printf(&text, "%s.", ast->qualifier.database);
+    }
+    if (ast->qualifier.name != NULL) {
+        text_printf(&text, "%s.", ast->qualifier.name);
+    }
+    text_append(&text, ast->name);
+    return text_string(&text);
+}
+
+MUST_CHECK static Status ambiguous(const Scope *scope, const AstExpr *ast) {
+    return bind_locate(fail(ER_AMBIGUOUS_FIELD, "Column '%s' in %s is ambiguous",
+                            written_name(scope, ast), scope->clause),
+                       ast->position);
+}
+
+/* Leaves `*out` NULL if no select item has the name. */
+MUST_CHECK static Status find_alias(const Scope *scope, const AstExpr *ast, const Expr **out) {
+    if (scope->alias_use == ALIASES_UNSEEN || ast->qualifier.name != NULL) {
+        return OK;
+    }
+    Scope plain = *scope;
+    plain.alias_use = ALIASES_UNSEEN;
+    LIST_EACH (alias, &scope->aliases) {
+        if (strcasecmp(alias->name, ast->name) != 0) {
+            continue;
+        }
+        const Expr *value;
+        if (scope->alias_use == ALIASES_EXPANDED && alias->syntax != NULL) {
+            TRY(bind_expr(&plain, alias->syntax, &value));
+        } else {
+            value = plan_read(scope->plan, alias->id);
+        }
+        if (*out != NULL && !expr_equal(*out, value)) {
+            return ambiguous(scope, ast);
+        }
+        *out = value;
+    }
+    return OK;
+}
+
+/* Looks at one level, and leaves `*out` NULL if the name is not there. */
+MUST_CHECK static Status find_column(const Scope *scope, const AstExpr *ast, const Expr **out) {
+    size_t match_count;
+    Field field = bind_find_field(scope->fields, ast->qualifier, ast->name, &match_count);
+    bool is_readable = match_count == 1 && read_field(scope, &field) != NULL;
+    if (!is_readable || scope->alias_use == ALIASES_FIRST) {
+        TRY(find_alias(scope, ast, out));
+    }
+    if (*out != NULL || match_count == 0) {
+        return OK;
+    }
+    return match_count > 1 ? ambiguous(scope, ast) : bind_field(scope, &field, ast->position, out);
+}
+
+Status bind_column(const Scope *scope, const AstExpr *ast, const Expr **out) {
+    *out = NULL;
+    for (const Scope *level = scope; level != NULL; level = level->outer) {
+        TRY(find_column(level, ast, out));
+        if (*out != NULL) {
+            return OK;
+        }
+    }
+    return bind_locate(
+        fail(ER_BAD_FIELD, "Unknown column '%s' in %s", written_name(scope, ast), scope->clause),
+        ast->position);
+}

@@ -1,0 +1,348 @@
+/* One SELECT, clause by clause: FROM, WHERE, GROUP BY, the select list, HAVING, DISTINCT, ORDER BY.
+ */
+#include "base/arena.h"
+#include "base/status.h"
+#include "expr/expr.h"
+#include "plan/bind/binder.h"
+#include "plan/columns.h"
+#include "plan/plan.h"
+#include "plan/tree.h"
+#include "sql/ast.h"
+#include "sql/lexer.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* The select list with its stars spelled out. An item from a star has a field and no syntax. */
+typedef struct Item {
+    const char *name;
+    const AstExpr *syntax;
+    Field field;
+    bool has_alias;
+    SourcePosition position;
+} Item;
+typedef LIST(Item) ItemList;
+
+MUST_CHECK static Status find_exceptions(const Scope *scope, const AstExpr *star, FieldList *out) {
+    LIST_EACH (operand, &star->operands) {
+        const AstExpr *name = *operand;
+        if (name->kind != AST_COLUMN) {
+            return bind_locate(fail(ER_PARSE, "EXCEPT takes names of columns"), name->position);
+        }
+        size_t count_before = out->count;
+        LIST_EACH (field, &scope->fields) {
+            if (strcasecmp(field->name, name->name) == 0 &&
+                (name->qualifier.name == NULL || bind_field_is_under(field, name->qualifier))) {
+                LIST_PUSH(scope->plan->query->arena, out, *field);
+            }
+        }
+        if (out->count == count_before) {
+            return bind_locate(fail(ER_BAD_FIELD, "Unknown column '%s' in EXCEPT", name->name),
+                               name->position);
+        }
+    }
+    return OK;
+}
+
+static bool has_field(FieldList fields, const Field *wanted) {
+    LIST_EACH (field, &fields) {
+        if (field->id == wanted->id && strcasecmp(field->name, wanted->name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+MUST_CHECK static Status expand_star(const Scope *scope, const AstExpr *star, ItemList *items) {
+    FieldList exceptions = {0};
+    TRY(find_exceptions(scope, star, &exceptions));
+    size_t count_before = items->count;
+    LIST_EACH (field, &scope->fields) {
+        if (bind_field_is_under(field, star->qualifier) && !has_field(exceptions, field)) {
+            LIST_PUSH(scope->plan->query->arena, items,
+                      {.name = field->name, .field = *field, .position = star->position});
+        }
+    }
+    if (items->count > count_before) {
+        return OK;
+    }
+    bool is_unknown = star->qualifier.name != NULL && exceptions.count == 0;
+    return bind_locate(is_unknown ? fail(ER_BAD_TABLE, "Unknown table '%s'", star->qualifier.name)
+                                  : fail(ER_BAD_FIELD, "* stands for no column"),
+                       star->position);
+}
+
+MUST_CHECK static Status list_items(Scope *scope, const AstSelect *select, ItemList *items) {
+    Arena *arena = scope->plan->query->arena;
+    LIST_EACH (item, &select->items) {
+        const AstExpr *ast = item->expr;
+        if (ast->kind == AST_STAR) {
+            TRY(expand_star(scope, ast, items));
+            continue;
+        }
+        const char *name = ast->kind == AST_COLUMN ? ast->name : arena_text(arena, item->text);
+        name = item->alias != NULL ? item->alias : name;
+        LIST_PUSH(arena, items,
+                  {.name = name,
+                   .syntax = ast,
+                   .has_alias = item->alias != NULL,
+                   .position = ast->position});
+    }
+    LIST_EACH (item, items) {
+        LIST_PUSH(arena, &scope->aliases, {item->name, item->syntax, item->field.id});
+    }
+    return OK;
+}
+
+/* Sets `*out` to the select item that a bare number stands for, or to NULL. */
+MUST_CHECK static Status find_ordinal(const Scope *scope, const AstExpr *ast, const Alias **out) {
+    *out = NULL;
+    if (ast->kind != AST_NUMBER || ast->name[strspn(ast->name, "0123456789")] != '\0') {
+        return OK;
+    }
+    long long ordinal = strtoll(ast->name, NULL, 10);
+    if (ordinal < 1 || (size_t)ordinal > scope->aliases.count) {
+        return bind_locate(fail(ER_BAD_FIELD, "Unknown column '%s' in %s: the select list has %zu",
+                                ast->name, scope->clause, scope->aliases.count),
+                           ast->position);
+    }
+    *out = &scope->aliases.items[ordinal - 1];
+    return OK;
+}
+
+/* The select item that a key of GROUP BY names as a whole, or NULL. */
+MUST_CHECK static Status find_grouped_item(const Scope *scope, const AstExpr *ast,
+                                           const Alias **out) {
+    TRY(find_ordinal(scope, ast, out));
+    if (ast->kind != AST_COLUMN || ast->qualifier.name != NULL) {
+        return OK;
+    }
+    size_t column_count;
+    size_t alias_count = 0;
+    bind_find_field(scope->fields, ast->qualifier, ast->name, &column_count);
+    LIST_EACH (alias, &scope->aliases) {
+        if (strcasecmp(alias->name, ast->name) == 0) {
+            *out = alias;
+            alias_count++;
+        }
+    }
+    *out = column_count == 0 && alias_count == 1 ? *out : NULL;
+    return OK;
+}
+
+MUST_CHECK static Status bind_keys(const AstSelect *select, Grouping *grouping) {
+    Plan *plan = grouping->input->plan;
+    LIST_EACH (written, &select->group_by) {
+        Scope scope = *grouping->input;
+        scope.clause = "GROUP BY";
+        const Alias *item;
+        TRY(find_grouped_item(&scope, *written, &item));
+        scope.alias_use = item == NULL ? ALIASES_EXPANDED : ALIASES_UNSEEN;
+        const AstExpr *syntax = item == NULL ? *written : item->syntax;
+        const Expr *key;
+        if (syntax == NULL) {
+            key = plan_read(plan, item->id);
+        } else {
+            TRY(bind_expr(&scope, syntax, &key));
+        }
+        ColumnId column = plan_assign(plan, &grouping->aggregate->keys, key);
+        if (item != NULL) {
+            plan_column(plan, column)->name = item->name;
+        }
+        grouping->has_computed_key |= key->kind != EXPR_COLUMN;
+        LIST_PUSH(plan->query->arena, &grouping->key_syntax, syntax);
+        LIST_PUSH(plan->query->arena, &grouping->key_columns, column);
+    }
+    return OK;
+}
+
+static bool is_aggregated(const AstQuery *ast) {
+    const AstSelect *select = &ast->select;
+    bool result = select->group_by.count > 0;
+    result |= select->having != NULL && bind_has_aggregate(select->having);
+    LIST_EACH (item, &select->items) {
+        result |= bind_has_aggregate(item->expr);
+    }
+    LIST_EACH (key, &ast->order_by) {
+        result |= bind_has_aggregate(key->expr);
+    }
+    return result;
+}
+
+/* Computes every item into a column of this query's own, even one that repeats an outer column. */
+MUST_CHECK static Status bind_items(Scope *scope, ItemList items, AssignmentList *computed,
+                                    FieldList *fields) {
+    Plan *plan = scope->plan;
+    scope->clause = "the select list";
+    AliasList aliases = {0};
+    LIST_EACH (item, &items) {
+        const Expr *value;
+        if (item->syntax == NULL) {
+            TRY(bind_field(scope, &item->field, item->position, &value));
+        } else {
+            TRY(bind_expr(scope, item->syntax, &value));
+        }
+        bool is_own = value->kind == EXPR_COLUMN &&
+                      (scope->outer == NULL || item->syntax == NULL ||
+                       column_set_has(tree_column_set(plan, *scope->rows), value->column));
+        ColumnId id = is_own ? value->column : plan_assign(plan, computed, value);
+        if (item->has_alias && (!is_own || bind_has_aggregate(item->syntax))) {
+            plan_column(plan, id)->name = item->name;
+        }
+        LIST_PUSH(plan->query->arena, fields, {.name = item->name, .id = id});
+        LIST_PUSH(plan->query->arena, &aliases, {item->name, item->syntax, id});
+    }
+    scope->aliases = aliases;
+    *scope->rows = tree_project(plan, *scope->rows, *computed);
+    return OK;
+}
+
+MUST_CHECK static Status bind_order_values(Scope scope, const AstQuery *ast, ExprList *values) {
+    scope.clause = "ORDER BY";
+    scope.alias_use = ALIASES_FIRST;
+    LIST_EACH (key, &ast->order_by) {
+        const Alias *item;
+        const Expr *value;
+        TRY(find_ordinal(&scope, key->expr, &item));
+        if (item != NULL) {
+            value = plan_read(scope.plan, item->id);
+        } else {
+            TRY(bind_expr(&scope, key->expr, &value));
+        }
+        LIST_PUSH(scope.plan->query->arena, values, value);
+    }
+    return OK;
+}
+
+static PlanNode *add_sort(Plan *plan, PlanNode *input, const AstQuery *ast, ExprList values) {
+    ColumnSet own = tree_column_set(plan, input);
+    AssignmentList computed = {0};
+    SortPlan sort = {.limit = NO_LIMIT};
+    for (size_t index = 0; index < values.count; index++) {
+        const AstOrderKey *key = &ast->order_by.items[index];
+        const Expr *value = values.items[index];
+        if (value->is_volatile || column_set_touches(own, value)) {
+            LIST_PUSH(plan->query->arena, &sort.keys,
+                      {plan_compute(plan, &computed, value), key->is_descending, key->nulls_first});
+        }
+    }
+    if (sort.keys.count == 0) {
+        return input;
+    }
+    PlanNode *node = tree_node(plan, PLAN_SORT, tree_project(plan, input, computed));
+    node->sort = sort;
+    return node;
+}
+
+/* Puts the columns that hold select items in the place of the items' expressions. */
+MUST_CHECK static Status prefer_items(const Plan *plan, AssignmentList items, const Expr **expr) {
+    const Expr *original = *expr;
+    LIST_EACH (item, &items) {
+        if (original->reads_columns && expr_equal(item->expr, original)) {
+            *expr = plan_read(plan, item->id);
+            return OK;
+        }
+    }
+    const Expr **operands = ARENA_ARRAY(plan->query->arena, const Expr *, original->operand_count);
+    for (size_t index = 0; index < original->operand_count; index++) {
+        operands[index] = original->operands[index];
+        TRY(prefer_items(plan, items, &operands[index]));
+    }
+    return expr_with_operands(plan->query, original, operands, expr);
+}
+
+/* Also rewrites `order`, which may then read nothing but the items. */
+MUST_CHECK static Status add_distinct(Plan *plan, const AstQuery *ast, AssignmentList computed,
+                                      ExprList order, Source *source) {
+    ColumnList items = bind_field_columns(plan, source->fields);
+    ColumnList keys = items;
+    ColumnSet before = tree_column_set(plan, source->node);
+    source->node = tree_distinct(plan, source->node, &keys);
+    for (size_t index = 0; index < keys.count; index++) {
+        source->fields.items[index].id = keys.items[index];
+    }
+    for (size_t index = 0; index < order.count; index++) {
+        TRY(prefer_items(plan, computed, &order.items[index]));
+        TRY(substitute(plan, substitution_between(plan, items, keys), &order.items[index]));
+        if (column_set_touches(before, order.items[index])) {
+            return bind_locate(
+                fail(ER_BAD_FIELD, "With DISTINCT, ORDER BY may use only what is selected"),
+                ast->order_by.items[index].expr->position);
+        }
+    }
+    return OK;
+}
+
+/* The clauses that see groups, if there are any. */
+MUST_CHECK static Status bind_output(Scope scope, const AstQuery *ast, ItemList items,
+                                     Source *out) {
+    AssignmentList computed = {0};
+    ExprList order = {0};
+    TRY(bind_items(&scope, items, &computed, &out->fields));
+    if (ast->select.having != NULL) {
+        scope.clause = "HAVING";
+        scope.alias_use = ALIASES_LAST;
+        TRY(bind_filter(&scope, ast->select.having));
+    }
+    TRY(bind_order_values(scope, ast, &order));
+    if (ast->select.is_distinct) {
+        TRY(add_distinct(scope.plan, ast, computed, order, out));
+    }
+    out->node = order.count == 0 ? out->node : add_sort(scope.plan, out->node, ast, order);
+    return OK;
+}
+
+Status bind_select(const Scope *scope, const AstQuery *ast, Source *out) {
+    Plan *plan = scope->plan;
+    const AstSelect *select = &ast->select;
+    Source from = {0};
+    if (select->from == NULL) {
+        from.node = tree_one_row(plan);
+    } else {
+        TRY(bind_from(scope, select->from, &from));
+    }
+    Scope input = *scope;
+    input.clause = "WHERE";
+    input.fields = from.fields;
+    input.rows = &from.node;
+    if (select->where != NULL) {
+        TRY(bind_filter(&input, select->where));
+    }
+    ItemList items = {0};
+    TRY(list_items(&input, select, &items));
+
+    *out = (Source){.node = from.node};
+    Scope output = input;
+    output.rows = &out->node;
+    if (!is_aggregated(ast)) {
+        return bind_output(output, ast, items, out);
+    }
+    /* Subqueries in keys and in aggregates' arguments go on being joined below this node. */
+    PlanNode *aggregate = tree_node(plan, PLAN_AGGREGATE, from.node);
+    size_t height_before = from.node->height;
+    Grouping grouping = {.input = &input, .aggregate = &aggregate->aggregate};
+    input.rows = &aggregate->children.items[0];
+    output.grouping = &grouping;
+    out->node = aggregate;
+    TRY(bind_keys(select, &grouping));
+    TRY(bind_output(output, ast, items, out));
+    out->node->height += (*input.rows)->height - height_before;
+    return OK;
+}
+
+Status bind_order(const Scope *scope, const AstQuery *ast, Source *source) {
+    if (ast->order_by.count == 0) {
+        return OK;
+    }
+    Scope result = *scope;
+    result.rows = &source->node;
+    LIST_EACH (field, &source->fields) {
+        LIST_PUSH(scope->plan->query->arena, &result.aliases, {field->name, NULL, field->id});
+    }
+    ExprList order = {0};
+    TRY(bind_order_values(result, ast, &order));
+    source->node = add_sort(scope->plan, source->node, ast, order);
+    return OK;
+}

@@ -1,0 +1,27 @@
+/* Guesses at the sizes of results. A column's `distinct_count` is the size of the domain that its
+ * values are drawn from: a filter on the column itself shrinks that, and any other only draws fewer
+ * values. So joins are estimated as if filters and keys were independent. */
+#pragma once
+#include "expr/expr.h"
+#include "plan/plan.h"
+#include <stdbool.h>
+
+/* Keeps products of many sizes finite. */
+#define ESTIMATED_ROWS_MAX 1e30
+
+/* Sets the node's estimated rows, and the distinct counts of its columns, from its children's.
+ * With `samples`, a scan tries its filters on a sample. */
+void estimate_node(Plan *plan, PlanNode *node, bool samples);
+/* The share of rows that pass. */
+double estimate_selectivity(const Plan *plan, ExprList conjuncts);
+void estimate_scan(Plan *plan, PlanNode *node, bool samples);
+/* Zero if it is unknown. */
+double estimate_known_domain(const Plan *plan, const Expr *expr);
+/* Of an expression over `node`, which is taken to be unique there if nothing is known. */
+double estimate_domain(const Plan *plan, const Expr *expr, const PlanNode *node);
+/* Its rows, were it not filtered. */
+double estimate_base_rows(const PlanNode *node);
+/* The distinct combinations of `keys` in the node's rows. */
+double estimate_groups(const Plan *plan, PlanNode *node, ExprList keys);
+/* Rows that a join of no RIGHT kind gives for each row of its left child. */
+double estimate_fanout(const Plan *plan, PlanNode *join);

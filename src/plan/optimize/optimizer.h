@@ -1,0 +1,6 @@
+/* Turns a bound plan into one that the executor can run, and makes it cheap. */
+#pragma once
+#include "base/status.h"
+#include "plan/plan.h"
+
+MUST_CHECK Status optimize(Plan *plan);

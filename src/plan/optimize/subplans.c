@@ -1,0 +1,66 @@
+/* Which subplans are worth sharing. */
+#include "base/arena.h"
+#include "base/status.h"
+#include "expr/expr.h"
+#include "plan/optimize/rules.h"
+#include "plan/plan.h"
+#include "plan/tree.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    COPIED_NODES_MAX = 16
+};
+
+static void find_subplans(Arena *arena, const PlanNode *node, SubplanList *list) {
+    LIST_EACH (child, &node->children) {
+        find_subplans(arena, *child, list);
+    }
+    if (node->kind != PLAN_SHARED) {
+        return;
+    }
+    SharedSubplan *subplan = node->shared.subplan;
+    if (subplan->number >= list->count || list->items[subplan->number] != subplan) {
+        find_subplans(arena, subplan->root, list);
+        subplan->number = list->count;
+        subplan->reader_count = 0;
+        LIST_PUSH(arena, list, subplan);
+    }
+    subplan->reader_count++;
+}
+
+SubplanList list_subplans(Plan *plan) {
+    SubplanList list = {0};
+    find_subplans(plan->query->arena, plan->root, &list);
+    return list;
+}
+
+/* Scanning again costs less than keeping the rows, and lets each reader's filters reach the scan.
+ */
+static bool only_scans(const PlanNode *node, size_t *node_count) {
+    LIST_EACH (child, &node->children) {
+        if (!only_scans(*child, node_count)) {
+            return false;
+        }
+    }
+    return ++*node_count <= COPIED_NODES_MAX &&
+           (node->kind == PLAN_SCAN || node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT ||
+            node->kind == PLAN_UNION_ALL);
+}
+
+Status inline_subplan(Plan *plan, PlanNode **node) {
+    if ((*node)->kind != PLAN_SHARED) {
+        return OK;
+    }
+    const SharedSubplan *subplan = (*node)->shared.subplan;
+    ColumnList sources = (*node)->shared.sources;
+    PlanNode *root = subplan->root;
+    if (subplan->reader_count > 1) {
+        if (!only_scans(root, &(size_t){0}) || tree_is_volatile(plan, root)) {
+            return OK;
+        }
+        TRY(tree_copy(plan, subplan->root, &sources, &root));
+    }
+    *node = tree_project(plan, root, substitution_between(plan, (*node)->outputs, sources));
+    return OK;
+}

@@ -1,0 +1,101 @@
+#include "plan/planner.h"
+
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "connector/connector.h"
+#include "expr/evaluator.h"
+#include "expr/expr.h"
+#include "plan/bind/binder.h"
+#include "plan/optimize/optimizer.h"
+#include "plan/plan.h"
+#include "plan/tree.h"
+#include "sql/ast.h"
+#include "vector/vector.h"
+#include <stddef.h>
+#include <stdint.h>
+
+MUST_CHECK static Status finish(Plan *plan, PlanNode *root, FieldList fields, Plan **out) {
+    plan->root = root;
+    LIST_EACH (field, &fields) {
+        LIST_PUSH(
+            plan->query->arena, &plan->results,
+            {.id = field->id, .name = field->name, .type = plan_column(plan, field->id)->type});
+    }
+    TRY(optimize(plan));
+    *out = plan;
+    return OK;
+}
+
+/* A negative setting is no limit, as is any written one. */
+static uint64_t default_limit(const Settings *settings, const AstQuery *ast) {
+    while (ast->kind == AST_QUERY_NESTED && !ast->has_limit && ast->order_by.count == 0) {
+        ast = ast->operands.items[0];
+    }
+    uint64_t limit = NO_LIMIT;
+    if (!ast->has_limit && settings->sql_select_limit >= 0 &&
+        settings->sql_select_limit < INT64_MAX) {
+        limit = (uint64_t)settings->sql_select_limit;
+    }
+    if (!ast->has_limit && ast->order_by.count > 0 && settings->default_order_by_limit >= 0) {
+        limit = LESSER(limit, (uint64_t)settings->default_order_by_limit);
+    }
+    return limit;
+}
+
+Status plan_query(Query *query, const Resolver *resolver, const AstQuery *ast, Plan **out) {
+    Scope scope = {.plan = plan_create(query), .resolver = resolver};
+    Source source;
+    TRY(bind_query(&scope, ast, &source));
+    PlanNode *root = tree_limit(scope.plan, source.node, 0, default_limit(query->settings, ast));
+    return finish(scope.plan, root, source.fields, out);
+}
+
+Status plan_insert(Query *query, const Resolver *resolver, const AstInsert *ast,
+                   const WriteTarget *target, Plan **out) {
+    Scope scope = {.plan = plan_create(query), .resolver = resolver};
+    PlanNode *root;
+    TRY(bind_insert(&scope, ast, target, &root));
+    return finish(scope.plan, root, (FieldList){0}, out);
+}
+
+Status plan_load(Query *query, const Relation *source, const WriteTarget *target, Plan **out) {
+    Plan *plan = plan_create(query);
+    PlanNode *root;
+    TRY(bind_load(plan, source, target, &root));
+    return finish(plan, root, (FieldList){0}, out);
+}
+
+Status plan_relation(Query *query, const Resolver *resolver, const Relation *source,
+                     const AstExpr *condition, Plan **out) {
+    Plan *plan = plan_create(query);
+    Source rows = bind_relation(plan, source, (AstTableName){0});
+    Scope scope = {.plan = plan,
+                   .resolver = resolver,
+                   .clause = "WHERE",
+                   .fields = rows.fields,
+                   .rows = &rows.node};
+    if (condition != NULL) {
+        TRY(bind_filter(&scope, condition));
+    }
+    return finish(plan, rows.node, rows.fields, out);
+}
+
+Status plan_constant(Query *query, const Resolver *resolver, const AstExpr *ast, const Expr **out) {
+    Scope scope = {.plan = plan_create(query), .resolver = resolver, .clause = "SET"};
+    TRY(bind_expr(&scope, ast, out));
+    if ((*out)->kind == EXPR_CONSTANT) {
+        return OK;
+    }
+    /* It is volatile, or it fails. */
+    Evaluator *evaluator;
+    Vector result;
+    TRY(evaluator_open(query, out, 1, &(ColumnList){0}, &evaluator));
+    Status status = evaluator_run(evaluator, &(Batch){.row_count = 1}, &result);
+    if (status == OK) {
+        *out = expr_constant(query, (*out)->type, vector_value(&result, 0));
+    }
+    evaluator_close(evaluator);
+    return status;
+}
