@@ -263,6 +263,7 @@ typedef enum AstShowKind {
 /* Each pointer is NULL if that part is absent. */
 typedef struct AstShow {
     AstShowKind kind;
+    bool is_describe; /* Written as DESC. */
     bool is_full;
     bool is_global;
     const char *database;

@@ -89,8 +89,10 @@ MUST_CHECK static Status parse_explain(Parser *parser, AstStatement *statement) 
         AstTableName table;
         TRY(parse_table_name(parser, &table));
         statement->kind = STATEMENT_SHOW;
-        statement->show =
-            (AstShow){.kind = SHOW_COLUMNS, .database = table.database, .table = table.name};
+        statement->show = (AstShow){.kind = SHOW_COLUMNS,
+                                    .is_describe = true,
+                                    .database = table.database,
+                                    .table = table.name};
         return OK;
     }
     if (!sees_query_start(parser) && !parser_sees(parser, "INSERT")) {

@@ -1,0 +1,57 @@
+#include "engine/admission.h"
+
+#include "base/query.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    SMALL_SHARE = 256,
+    CANCEL_CHECK_MS = 10,
+};
+
+static Ticket **link_to(Admission *admission, const Ticket *ticket) {
+    Ticket **link = &admission->waiting;
+    while (*link != ticket) {
+        link = &(*link)->next;
+    }
+    return link;
+}
+
+static bool may_enter(const Admission *admission, const Ticket *ticket) {
+    return admission->waiting == ticket &&
+           admission->reserved_bytes + ticket->bytes <= admission->capacity_bytes;
+}
+
+Status admission_enter(Admission *admission, const Query *query, size_t wanted_bytes,
+                       Ticket *ticket) {
+    *ticket = (Ticket){.bytes = LESSER(wanted_bytes, admission->capacity_bytes)};
+    if (wanted_bytes < admission->capacity_bytes / SMALL_SHARE) {
+        return OK;
+    }
+    LOCK_GUARD(&admission->lock);
+    *link_to(admission, NULL) = ticket;
+    Status status = OK;
+    while (status == OK && !may_enter(admission, ticket)) {
+        (void)condition_wait_for(&admission->changed, &admission->lock, CANCEL_CHECK_MS);
+        status = query_check_cancelled(query);
+    }
+    *link_to(admission, ticket) = ticket->next;
+    if (status == OK) {
+        ticket->admission = admission;
+        admission->reserved_bytes += ticket->bytes;
+    }
+    condition_broadcast(&admission->changed);
+    return status;
+}
+
+void admission_leave(Ticket *ticket) {
+    Admission *admission = ticket->admission;
+    if (admission != NULL) {
+        LOCK_GUARD(&admission->lock);
+        admission->reserved_bytes -= ticket->bytes;
+        ticket->admission = NULL;
+        condition_broadcast(&admission->changed);
+    }
+}

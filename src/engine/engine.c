@@ -1,0 +1,119 @@
+#include "engine/engine.h"
+
+#include "base/budget.h"
+#include "base/clock.h"
+#include "base/daemon.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/pool.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "engine/session.h"
+#include "engine/state.h"
+#include "table/store.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_LIMIT_PERCENT = 80,
+    LIMIT_BYTES_MIN = 32 << 20,
+    /* For what no budget sees: code, stacks and small objects. */
+    UNCHARGED_BYTES_MAX = 64 << 20,
+    UNCHARGED_SHARE = 16,
+    /* Queries always leave the page cache room for the pages that they are reading. */
+    WORK_PERCENT = 85,
+    ADMITTED_PERCENT = 60,
+};
+
+static void watch_sessions(void *context) {
+    sessions_watch(context);
+}
+
+static void trim_memory(void *context) {
+    (void)context;
+    memory_trim_if_idle();
+}
+
+static void maintain_store(void *context) {
+    store_maintain(((Engine *)context)->store);
+}
+
+static const Chore chores[] = {
+    {.name = "sessions", .period_ms = 20, .run = watch_sessions},
+    {.name = "memory", .period_ms = 10000, .run = trim_memory},
+    {.name = "store", .period_ms = 60000, .run = maintain_store},
+};
+
+static MUST_CHECK Status divide_memory(Engine *engine, size_t limit_bytes) {
+    if (limit_bytes == 0) {
+        limit_bytes = memory_available_bytes() / 100 * DEFAULT_LIMIT_PERCENT;
+    } else if (limit_bytes < LIMIT_BYTES_MIN) {
+        return fail(ER_WRONG_ARGUMENTS, "A memory limit of %zu bytes is too low; the least is %dM",
+                    limit_bytes, LIMIT_BYTES_MIN >> 20);
+    }
+    size_t charged_bytes = limit_bytes - LESSER(limit_bytes / UNCHARGED_SHARE, UNCHARGED_BYTES_MAX);
+    engine->process.name = "the share of --memory-limit for data";
+    engine->process.limit_bytes = charged_bytes;
+    engine->work.name = "the share of --memory-limit for queries";
+    engine->work.limit_bytes = charged_bytes / 100 * WORK_PERCENT;
+    engine->work.parent = &engine->process;
+    engine->admission.capacity_bytes = engine->work.limit_bytes / 100 * ADMITTED_PERCENT;
+    memory_set_resident_limit(charged_bytes);
+    return OK;
+}
+
+static MUST_CHECK Status start(Engine *engine, const EngineOptions *options) {
+    engine->started_ns = clock_now_ns();
+    settings_reset(&engine->defaults);
+    if (options->verbose_log != NULL) {
+        const SettingDef *setting = NULL;
+        TRY(settings_find("verbose_log", &setting));
+        TRY(settings_set(&engine->defaults, setting, options->verbose_log));
+        TRY(log_configure(options->verbose_log));
+    }
+    TRY(divide_memory(engine, options->memory_limit_bytes));
+    TRY(store_open(options->data_directory, &engine->process, &engine->store));
+    TRY(pool_open(options->thread_count != 0 ? options->thread_count : thread_processor_count(),
+                  &engine->pool));
+    return daemon_start(chores, COUNT_OF(chores), engine, &engine->daemon);
+}
+
+Status engine_open(const EngineOptions *options, Engine **out) {
+    Engine *engine = HEAP_NEW(Engine);
+    Failure failure = {0};
+    failure_keep(&failure, start(engine, options));
+    if (failure.status != OK) {
+        engine_close(engine);
+        return failure_raise(&failure);
+    }
+    *out = engine;
+    return OK;
+}
+
+void engine_stop(Engine *engine) {
+    LOCK_GUARD(&engine->lock);
+    engine->is_stopping = true;
+    for (Session *session = engine->sessions; session != NULL; session = session->next) {
+        if (session->query != NULL) {
+            query_cancel(session->query, ER_SERVER_SHUTDOWN);
+        }
+    }
+}
+
+void engine_close(Engine *engine) {
+    if (engine == NULL) {
+        return;
+    }
+    ASSERT(engine->sessions == NULL);
+    daemon_stop(engine->daemon);
+    pool_close(engine->pool);
+    store_close(engine->store);
+    free(engine);
+}
+
+Store *engine_store(Engine *engine) {
+    return engine->store;
+}

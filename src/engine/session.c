@@ -1,0 +1,214 @@
+#include "engine/session.h"
+
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "engine/engine.h"
+#include "engine/state.h"
+#include "engine/statement/statement.h"
+#include "engine/statement/variables.h"
+#include "sql/ast.h"
+#include "sql/lexer.h"
+#include "sql/parser.h"
+#include "table/store.h"
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LOGGED_BYTES_MAX = 1000
+};
+
+static MUST_CHECK Status refuse_if_stopping(const Engine *engine) {
+    return engine->is_stopping ? fail(ER_SERVER_SHUTDOWN, "Server shutdown in progress") : OK;
+}
+
+Status session_open(Engine *engine, const Client *client, Session **out) {
+    LOCK_GUARD(&engine->lock);
+    TRY(refuse_if_stopping(engine));
+    Session *session = HEAP_NEW(Session);
+    *session = (Session){.engine = engine,
+                         .id = ++engine->last_session_id,
+                         .client = *client,
+                         .settings = engine->defaults,
+                         .next = engine->sessions,
+                         .since_ns = clock_now_ns()};
+    session->client.address = heap_copy_text(client->address != NULL ? client->address : "");
+    engine->sessions = session;
+    *out = session;
+    return OK;
+}
+
+void session_close(Session *session) {
+    if (session == NULL) {
+        return;
+    }
+    mutex_lock(&session->engine->lock);
+    Session **link = &session->engine->sessions;
+    while (*link != session) {
+        link = &(*link)->next;
+    }
+    *link = session->next;
+    mutex_unlock(&session->engine->lock);
+    ASSERT(session->query == NULL);
+    variables_clear(session);
+    free(session->database);
+    free((void *)session->client.address);
+    free(session);
+}
+
+uint32_t session_id(const Session *session) {
+    return session->id;
+}
+
+Status session_log_in(Session *session, const char *user, bool has_password) {
+    if (strcmp(user, "root") != 0 || has_password) {
+        return fail(ER_ACCESS_DENIED, "Access denied for user '%s'@'%s' (using password: %s)", user,
+                    session->client.address, has_password ? "YES" : "NO");
+    }
+    LOCK_GUARD(&session->engine->lock);
+    session->user = "root";
+    return OK;
+}
+
+const Settings *session_settings(const Session *session) {
+    return &session->settings;
+}
+
+const char *session_database(const Session *session) {
+    return session->database;
+}
+
+static void set_database(Session *session, char *database) {
+    LOCK_GUARD(&session->engine->lock);
+    free(session->database);
+    session->database = database;
+}
+
+Status session_use(Session *session, const char *database) {
+    TRY(store_check_database(session->engine->store, database));
+    set_database(session, heap_copy_text(database));
+    return OK;
+}
+
+void session_forget_database(Session *session) {
+    set_database(session, NULL);
+}
+
+void session_reset(Session *session) {
+    variables_clear(session);
+    session->is_in_transaction = false;
+    session->has_written = false;
+    LOCK_GUARD(&session->engine->lock);
+    session->settings = session->engine->defaults;
+}
+
+static void describe(Session *session, Bytes description) {
+    LOCK_GUARD(&session->engine->lock);
+    session->description = description;
+}
+
+Status session_begin_query(Session *session, Bytes description, Query **out) {
+    Engine *engine = session->engine;
+    Query *query = query_create(&engine->work, &session->settings);
+    query->pool = engine->pool;
+    query->spill_directory = store_spill_directory(engine->store);
+    query->connection_id = session->id;
+    if (session->database != NULL) {
+        query->database = arena_text(query->arena, bytes_of(session->database));
+    }
+    LOCK_GUARD(&engine->lock);
+    if (engine->is_stopping) {
+        query_destroy(query);
+        return refuse_if_stopping(engine);
+    }
+    engine->statement_count++;
+    session->query = query;
+    session->description = description;
+    session->since_ns = clock_now_ns();
+    *out = query;
+    return OK;
+}
+
+void session_end_query(Session *session) {
+    Query *query = session->query;
+    mutex_lock(&session->engine->lock);
+    session->query = NULL;
+    session->description = (Bytes){0};
+    session->since_ns = clock_now_ns();
+    mutex_unlock(&session->engine->lock);
+    query_destroy(query);
+}
+
+static MUST_CHECK Status run_next(Session *session, Lexer *lexer, const Responder *responder,
+                                  bool *has_more) {
+    const AstStatement *ast = NULL;
+    TRY(parse_statement(session->query, lexer, &ast));
+    describe(session, ast->text);
+    LOG_VERBOSE(LOG_ENGINE, VERBOSE_EVENTS, "connection %" PRIu32 ": %.*s", session->id,
+                (int)LESSER(ast->text.length, LOGGED_BYTES_MAX), (const char *)ast->text.data);
+    *has_more = ast->has_more;
+    return statement_run(session, ast, responder);
+}
+
+Status session_execute(Session *session, Bytes sql, const Responder *responder) {
+    Lexer lexer = lexer_over(sql);
+    for (bool has_more = true; has_more;) {
+        Query *query = NULL;
+        TRY(session_begin_query(session, sql, &query));
+        Status status = run_next(session, &lexer, responder, &has_more);
+        session_end_query(session);
+        TRY(status);
+    }
+    return OK;
+}
+
+void session_cancel(Session *session) {
+    LOCK_GUARD(&session->engine->lock);
+    if (session->query != NULL) {
+        query_cancel(session->query, ER_QUERY_INTERRUPTED);
+    }
+}
+
+void sessions_watch(Engine *engine) {
+    LOCK_GUARD(&engine->lock);
+    int64_t now_ns = clock_now_ns();
+    for (Session *session = engine->sessions; session != NULL; session = session->next) {
+        Query *query = session->query;
+        const Client *client = &session->client;
+        if (query == NULL) {
+            continue;
+        }
+        if (now_ns - session->since_ns >= query->settings->query_timeout_seconds * NS_PER_SECOND) {
+            query_cancel(query, ER_QUERY_TIMEOUT);
+        } else if (client->has_left != NULL && client->has_left(client->context)) {
+            query_cancel(query, ER_QUERY_INTERRUPTED);
+        }
+    }
+}
+
+Status sessions_kill(Engine *engine, uint64_t id, bool is_query_only) {
+    LOCK_GUARD(&engine->lock);
+    Session *session = engine->sessions;
+    while (session != NULL && session->id != id) {
+        session = session->next;
+    }
+    if (session == NULL) {
+        return fail(ER_NO_SUCH_THREAD, "Unknown thread id: %" PRIu64, id);
+    }
+    if (session->query != NULL) {
+        query_cancel(session->query, ER_QUERY_INTERRUPTED);
+    }
+    if (!is_query_only && session->client.disconnect != NULL) {
+        session->client.disconnect(session->client.context);
+    }
+    return OK;
+}

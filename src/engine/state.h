@@ -1,0 +1,59 @@
+/* The insides of engines and sessions, for this room alone. */
+#pragma once
+#include "base/budget.h"
+#include "base/bytes.h"
+#include "base/daemon.h"
+#include "base/pool.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "engine/admission.h"
+#include "engine/engine.h"
+#include "engine/session.h"
+#include "table/store.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct Engine {
+    Budget process; /* The page cache takes whatever `work` leaves. */
+    Budget work;    /* Queries and loads. */
+    Admission admission;
+    Store *store;
+    Pool *pool;
+    Daemon *daemon;
+    int64_t started_ns;
+
+    /* Guards the rest, and the shared fields of each session. Never held across I/O. */
+    Mutex lock;
+    Settings defaults;
+    Session *sessions;
+    uint32_t last_session_id;
+    uint64_t statement_count;
+    bool is_stopping;
+};
+
+struct Session {
+    Engine *engine;
+    uint32_t id;
+    Client client;
+    Settings settings;
+    struct UserVariable *variables;
+    bool is_in_transaction;
+    bool has_written; /* Since BEGIN. */
+
+    /* Shared: its own thread writes these under the engine's lock, and others read them so. */
+    Session *next;
+    const char *user;
+    char *database;
+    Query *query; /* NULL between statements. */
+    Bytes description;
+    int64_t since_ns; /* When it last began or ended a statement. */
+};
+
+/* Cancels the statements that have run too long, or whose clients have left. */
+void sessions_watch(Engine *engine);
+MUST_CHECK Status sessions_kill(Engine *engine, uint64_t id, bool is_query_only);
+/* For after its database has been dropped. */
+void session_forget_database(Session *session);

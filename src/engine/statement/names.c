@@ -1,0 +1,36 @@
+#include "engine/statement/names.h"
+
+#include "base/status.h"
+#include <stddef.h>
+#include <string.h>
+
+enum {
+    NAME_BYTES_MAX = 256
+};
+
+typedef struct NameRule {
+    const char *noun;
+    Status error;
+    const char *forbidden; /* Databases and tables appear in URLs and in dotted names. */
+} NameRule;
+
+static const NameRule rules[] = {
+    [NAME_OF_DATABASE] = {.noun = "database", .error = ER_WRONG_DB_NAME, .forbidden = "./"},
+    [NAME_OF_TABLE] = {.noun = "table", .error = ER_WRONG_TABLE_NAME, .forbidden = "/"},
+    [NAME_OF_COLUMN] = {.noun = "column", .error = ER_WRONG_COLUMN_NAME, .forbidden = ""},
+};
+
+Status name_check(NameKind kind, const char *name) {
+    const NameRule *rule = &rules[kind];
+    size_t length = strlen(name);
+    if (length == 0 || length > NAME_BYTES_MAX) {
+        return fail(rule->error, "Incorrect %s name '%.64s': a name has 1 to %d bytes", rule->noun,
+                    name, NAME_BYTES_MAX);
+    }
+    const char *forbidden = strpbrk(name, rule->forbidden);
+    if (forbidden != NULL) {
+        return fail(rule->error, "Incorrect %s name '%s': it may not hold '%c'", rule->noun, name,
+                    *forbidden);
+    }
+    return OK;
+}

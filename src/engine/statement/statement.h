@@ -1,0 +1,48 @@
+/* One statement as it runs, and the function for each kind. */
+#pragma once
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "connector/connector.h"
+#include "engine/session.h"
+#include "plan/plan.h"
+#include "plan/planner.h"
+#include "sql/ast.h"
+#include "table/store.h"
+
+typedef struct PinnedTable {
+    const char *database;
+    const char *name;
+    Snapshot *snapshot;
+    const Relation *relation;
+} PinnedTable;
+
+typedef struct Statement {
+    Session *session;
+    Store *store;
+    Query *query;
+    const AstStatement *ast;
+    const Responder *responder;
+    Resolver resolver;
+    LIST(PinnedTable) tables;
+    Completion completion;
+} Statement;
+
+/* Runs it in the session's current query, and answers unless it fails. */
+MUST_CHECK Status statement_run(Session *session, const AstStatement *ast,
+                                const Responder *responder);
+
+/* `named`, or if that is NULL the session's database. */
+MUST_CHECK Status statement_database(const Statement *statement, const char *named,
+                                     const char **out);
+/* Within a statement, one name always gives the same snapshot. */
+MUST_CHECK Status statement_pin(Statement *statement, AstTableName name, PinnedTable *out);
+/* Runs the plan, and sends its rows as the result. */
+MUST_CHECK Status statement_answer(Statement *statement, Plan *plan);
+
+MUST_CHECK Status run_query(Statement *statement);
+MUST_CHECK Status run_insert(Statement *statement);
+MUST_CHECK Status run_explain(Statement *statement);
+MUST_CHECK Status run_create_table(Statement *statement);
+MUST_CHECK Status run_show(Statement *statement);
+MUST_CHECK Status run_set(Statement *statement);
