@@ -205,10 +205,23 @@ static void on_connection(void *conversation, struct MHD_Connection *connection,
     ((Conversation *)conversation)->is_closed = event == MHD_CONNECTION_NOTIFY_CLOSED;
 }
 
+static void drive(const Conversation *conversation, struct MHD_Daemon *daemon) {
+    int socket = conversation->peer->socket;
+    bool has_ended = false;
+    while (http.MHD_run_wait(daemon, -1) == MHD_YES && !conversation->is_closed) {
+        /* The library waits for edges, and misses an end of input that comes together with the
+         * last bytes. A shutdown makes one more edge. */
+        if (!has_ended && recv(socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 0) {
+            has_ended = true;
+            shutdown(socket, SHUT_RD);
+        }
+    }
+}
+
 static Status converse(Conversation *conversation) {
     TRY(library_load(&http_library));
     struct MHD_Daemon *daemon = http.MHD_start_daemon(
-        MHD_USE_NO_LISTEN_SOCKET | MHD_USE_POLL, 0, NULL, NULL, on_request, conversation,
+        MHD_USE_NO_LISTEN_SOCKET | MHD_USE_EPOLL, 0, NULL, NULL, on_request, conversation,
         MHD_OPTION_NOTIFY_COMPLETED, on_request_end, conversation, MHD_OPTION_NOTIFY_CONNECTION,
         on_connection, conversation, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
         (size_t)CONNECTION_BUFFER_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS_MAX,
@@ -222,7 +235,8 @@ static Status converse(Conversation *conversation) {
     bool is_added =
         socket >= 0 && http.MHD_add_connection(daemon, socket, (struct sockaddr *)&address,
                                                sizeof address) == MHD_YES;
-    while (is_added && !conversation->is_closed && http.MHD_run_wait(daemon, -1) == MHD_YES) {
+    if (is_added) {
+        drive(conversation, daemon);
     }
     http.MHD_stop_daemon(daemon);
     end_request(conversation);
