@@ -47,3 +47,6 @@ typedef struct TableSchema {
     const Property *properties;
     size_t property_count;
 } TableSchema;
+
+/* Names ignore case. NULL if there is none. */
+const ColumnDef *schema_find_column(const TableSchema *schema, const char *name);

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "format/csv_syntax.h"
 #include "load/stream_load.h"
+#include "load/transform.h"
 #include "types/text_input.h"
 #include "types/time_zone.h"
 #include <ctype.h>
@@ -17,8 +18,8 @@
 
 typedef struct Header {
     const char *name;
-    const char *value; /* A copy in `arena`. */
-    Arena *arena;
+    const char *value; /* A copy in the query's arena. */
+    Query *query;
 } Header;
 
 /* Hints for tuning a cluster have no row here, and are ignored like any unknown header. */
@@ -58,7 +59,7 @@ static bool begins_with_hex_pair(const char *text) {
 static Bytes unescape(Header header) {
     static const char letters[] = "tnr\\";
     static const char meanings[] = "\t\n\r\\";
-    uint8_t *bytes = arena_allocate(header.arena, strlen(header.value));
+    uint8_t *bytes = arena_allocate(header.query->arena, strlen(header.value));
     size_t length = 0;
     for (const char *next = header.value; *next != '\0';) {
         bool is_escape = next[0] == '\\' && next[1] != '\0';
@@ -147,29 +148,16 @@ static Status read_time_zone(Header header, LoadOptions *options) {
     return time_zone_check(header.value);
 }
 
+MUST_CHECK static Status blame(Header header, Status status) {
+    return status == OK ? OK : fail(status, "Header [%s]: %s", header.name, status_message());
+}
+
 static Status read_columns(Header header, LoadOptions *options) {
-    for (const char *next = header.value;; next++) {
-        next += strspn(next, " \t");
-        bool is_quoted = *next == '`';
-        next += is_quoted;
-        Bytes name = bytes_at(next, strcspn(next, is_quoted ? "`" : ",= \t"));
-        next += name.length;
-        bool is_closed = !is_quoted || *next == '`';
-        next += is_quoted && is_closed;
-        next += strspn(next, " \t");
-        if (*next == '=') {
-            return fail(ER_NOT_SUPPORTED,
-                        "Header [columns] gives [%.*s] an expression, which is not supported",
-                        BYTES_FORMAT(name));
-        }
-        if (name.length == 0 || !is_closed || (*next != ',' && *next != '\0')) {
-            return fail_header(header, "a list of names with commas between them");
-        }
-        LIST_PUSH(header.arena, &options->field_names, arena_text(header.arena, name));
-        if (*next == '\0') {
-            return OK;
-        }
-    }
+    return blame(header, transform_read_columns(&options->transform, header.query, header.value));
+}
+
+static Status read_where(Header header, LoadOptions *options) {
+    return blame(header, transform_read_condition(&options->transform, header.query, header.value));
 }
 
 /* `format` overrides `skip_lines`, and so comes after it. */
@@ -182,13 +170,13 @@ static const HeaderDef HEADERS[] = {
     {.name = "escape", .read = read_escape},
     {.name = "trim_double_quotes", .read = read_trim_double_quotes},
     {.name = "columns", .read = read_columns},
+    {.name = "where", .read = read_where},
     {.name = "max_filter_ratio", .read = read_max_filter_ratio},
     {.name = "strict_mode", .read = read_strict_mode},
     {.name = "timezone", .read = read_time_zone},
     {.name = "timeout", .read = read_timeout},
     {.name = "compress_type", .harmless_value = "plain"},
     {.name = "content-encoding", .harmless_value = "identity"},
-    {.name = "where"},
     {.name = "partitions"},
     {.name = "temporary_partitions"},
     {.name = "merge_type", .harmless_value = "append"},
@@ -224,7 +212,8 @@ MUST_CHECK static Status check_dialect(const CsvDialect *dialect) {
     return OK;
 }
 
-Status load_options_read(const StreamLoadRequest *request, Arena *arena, LoadOptions *out) {
+Status load_options_read(const StreamLoadRequest *request, Query *query, LoadOptions *out) {
+    Arena *arena = query->arena;
     *out = (LoadOptions){
         .label = copy_header(request, arena, "label"),
         .comment = copy_header(request, arena, "comment"),
@@ -234,7 +223,7 @@ Status load_options_read(const StreamLoadRequest *request, Arena *arena, LoadOpt
                     .escape = CSV_NO_BYTE},
     };
     for (const HeaderDef *def = HEADERS; def < HEADERS + COUNT_OF(HEADERS); def++) {
-        Header header = {def->name, copy_header(request, arena, def->name), arena};
+        Header header = {def->name, copy_header(request, arena, def->name), query};
         if (header.value == NULL) {
             continue;
         }

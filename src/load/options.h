@@ -1,9 +1,10 @@
 /* What the headers of a Stream Load ask for. */
 #pragma once
-#include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "format/csv_syntax.h"
 #include "load/stream_load.h"
+#include "load/transform.h"
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,7 +14,7 @@ typedef struct LoadOptions {
     const char *time_zone;
     CsvDialect dialect;
     uint64_t header_lines;
-    LIST(const char *) field_names; /* None for the table's columns in order. */
+    Transform transform;
     double max_filter_ratio;
     bool is_strict;
     int64_t timeout_seconds; /* Zero for the session's. */
@@ -21,5 +22,5 @@ typedef struct LoadOptions {
 
 /* Fails for a header that would change the outcome and that Dory does not support. The label and
  * the comment are filled in regardless, for the reply. */
-MUST_CHECK Status load_options_read(const StreamLoadRequest *request, Arena *arena,
+MUST_CHECK Status load_options_read(const StreamLoadRequest *request, Query *query,
                                     LoadOptions *out);

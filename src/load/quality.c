@@ -30,9 +30,17 @@ void load_quality_describe(LoadQuality *quality, uint64_t line, const char *form
     }
 }
 
+const char *load_quality_first_error(const LoadQuality *quality) {
+    return atomic_load(&quality->first_bad_line) != 0
+               ? quality->first_error
+               : "After [columns] and [where], a NOT NULL column had a NULL or a string was too "
+                 "long";
+}
+
 Status load_quality_check(LoadQuality *quality, double max_filter_ratio) {
     uint64_t filtered_rows = atomic_load(&quality->filtered_rows);
-    uint64_t total_rows = atomic_load(&quality->total_rows);
+    uint64_t total_rows =
+        atomic_load(&quality->total_rows) - atomic_load(&quality->unselected_rows);
     if (filtered_rows == 0 || (double)filtered_rows / (double)total_rows <= max_filter_ratio) {
         return OK;
     }
@@ -40,7 +48,7 @@ Status load_quality_check(LoadQuality *quality, double max_filter_ratio) {
     return fail(ER_WRONG_VALUE,
                 "[DATA_QUALITY_ERROR]too many filtered rows (%" PRIu64 " of the %" PRIu64
                 " read, with max_filter_ratio %g). %s",
-                filtered_rows, total_rows, max_filter_ratio, quality->first_error);
+                filtered_rows, total_rows, max_filter_ratio, load_quality_first_error(quality));
 }
 
 const char *excerpt_of(Bytes text, char out[EXCERPT_BYTES]) {

@@ -15,8 +15,9 @@ enum {
 typedef struct LoadQuality {
     atomic_uint_fast64_t total_rows;
     atomic_uint_fast64_t filtered_rows;
-    Mutex lock;                          /* Guards changes to the next two. */
-    atomic_uint_fast64_t first_bad_line; /* Zero if there is none. */
+    atomic_uint_fast64_t unselected_rows; /* Good, but not wanted. */
+    Mutex lock;                           /* Guards changes to the next two. */
+    atomic_uint_fast64_t first_bad_line;  /* Zero if there is none. */
     char first_error[STATUS_MESSAGE_BYTES];
 } LoadQuality;
 
@@ -29,7 +30,9 @@ static inline bool load_quality_wants(const LoadQuality *quality, uint64_t line)
 /* The text continues "Line 7". */
 PRINTF_LIKE(3)
 void load_quality_describe(LoadQuality *quality, uint64_t line, const char *format, ...);
-/* Fails if more than that share of the rows so far are bad. */
+/* For a load that has filtered rows, and whose parsers have stopped. */
+const char *load_quality_first_error(const LoadQuality *quality);
+/* Fails if more than that share of the rows so far are bad, leaving out unselected ones. */
 MUST_CHECK Status load_quality_check(LoadQuality *quality, double max_filter_ratio);
 
 /* The start of `text`, fit for a message: UTF-8, with any other or unprintable byte spelled out. */

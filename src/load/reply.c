@@ -53,7 +53,7 @@ const char *load_reply_format(const LoadReply *reply, Arena *arena) {
     add_number(&json, "NumberTotalRows", (int64_t)reply->total_rows);
     add_number(&json, "NumberLoadedRows", (int64_t)reply->loaded_rows);
     add_number(&json, "NumberFilteredRows", (int64_t)reply->filtered_rows);
-    add_number(&json, "NumberUnselectedRows", 0);
+    add_number(&json, "NumberUnselectedRows", (int64_t)reply->unselected_rows);
     add_number(&json, "LoadBytes", (int64_t)reply->body_bytes);
     add_number(&json, "LoadTimeMs", reply->times.total_ns / NS_PER_MS);
     add_number(&json, "BeginTxnTimeMs", reply->times.begin_ns / NS_PER_MS);

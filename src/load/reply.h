@@ -24,6 +24,7 @@ typedef struct LoadReply {
     uint64_t total_rows;
     uint64_t loaded_rows;
     uint64_t filtered_rows;
+    uint64_t unselected_rows;
     uint64_t body_bytes;
     LoadTimes times;
 } LoadReply;

@@ -16,7 +16,7 @@ typedef struct RowRules {
     const LoadOptions *options;
     const char *time_zone;
     size_t column_count;
-    const ColumnDef *columns;      /* Those of the table that the text supplies. */
+    const ColumnDef *columns;      /* The fields that are needed. */
     const size_t *fields;          /* For each, its place in a record. */
     const char *const *type_names; /* Likewise, for messages. */
 } RowRules;

@@ -20,6 +20,8 @@
 #include "load/pipe.h"
 #include "load/quality.h"
 #include "load/row_parser.h"
+#include "load/transform.h"
+#include "sql/ast.h"
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
@@ -138,39 +140,70 @@ static const Connector BODY_CONNECTOR = {
     .read = read_column,
 };
 
-/* Gives SIZE_MAX if no field has the name. */
-MUST_CHECK static Status find_field(const LoadOptions *options, const char *name, size_t *out) {
-    *out = SIZE_MAX;
-    for (size_t field = 0; field < options->field_names.count; field++) {
-        if (strcasecmp(options->field_names.items[field], name) == 0) {
-            if (*out != SIZE_MAX) {
+Status load_source_drain(LoadSource *source, const Query *query) {
+    BodyScan scan = {.query = query, .source = source};
+    Cursor *cursor = NULL;
+    TRY(open_cursor((Scan *)&scan, 0, &cursor));
+    Status status = OK;
+    size_t row_count = 0;
+    for (MorselState state = MORSEL_READY; state == MORSEL_READY && status == OK;) {
+        status = next_morsel(cursor, &state, &row_count);
+    }
+    close_cursor(cursor);
+    return status;
+}
+
+/* Says how to read the field, or returns false if there is no need to. */
+static bool define_field(const TableSchema *schema, const Transform *transform, const char *name,
+                         ColumnDef *out) {
+    const ColumnDef *column = schema_find_column(schema, name);
+    if (column == NULL || transform_derives(transform, name)) {
+        *out = (ColumnDef){.name = name, .type = type_of(TYPE_STRING), .is_nullable = true};
+        return transform_has_expressions(transform);
+    }
+    *out = *column;
+    /* The condition may be there to keep NULLs out, so they are left for the writer to judge. */
+    out->is_nullable |= transform->condition != NULL;
+    return true;
+}
+
+MUST_CHECK static Status check_names(const TableSchema *schema, const Transform *transform) {
+    const AstNameList *names = &transform->field_names;
+    bool names_a_column = names->count == 0;
+    for (size_t field = 0; field < names->count; field++) {
+        const char *name = names->items[field];
+        bool is_column = schema_find_column(schema, name) != NULL;
+        names_a_column |= is_column;
+        for (size_t earlier = 0; earlier < field; earlier++) {
+            if (strcasecmp(names->items[earlier], name) == 0 &&
+                (is_column || transform_has_expressions(transform))) {
                 return fail(ER_FIELD_SPECIFIED_TWICE, "Header [columns] names [%s] twice", name);
             }
-            *out = field;
         }
     }
-    return OK;
+    LIST_EACH (derivation, &transform->derivations) {
+        names_a_column |= schema_find_column(schema, derivation->name) != NULL;
+    }
+    return names_a_column ? OK
+                          : fail(ER_BAD_FIELD, "Header [columns] names no column of the table");
 }
 
 Status load_source_open(LoadSource *source, Query *query, const TableSchema *schema,
                         const LoadOptions *options) {
-    ColumnDef *columns = ARENA_ARRAY(query->arena, ColumnDef, schema->column_count);
-    size_t *fields = ARENA_ARRAY(query->arena, size_t, schema->column_count);
-    const char **type_names = ARENA_ARRAY(query->arena, const char *, schema->column_count);
+    TRY(check_names(schema, &options->transform));
+    const AstNameList *names = &options->transform.field_names;
+    source->field_count = names->count > 0 ? names->count : schema->column_count;
+    ColumnDef *columns = ARENA_ARRAY(query->arena, ColumnDef, source->field_count);
+    size_t *fields = ARENA_ARRAY(query->arena, size_t, source->field_count);
+    const char **type_names = ARENA_ARRAY(query->arena, const char *, source->field_count);
     size_t count = 0;
-    for (size_t position = 0; position < schema->column_count; position++) {
-        fields[count] = position;
-        columns[count] = schema->columns[position];
-        if (options->field_names.count > 0) {
-            TRY(find_field(options, columns[count].name, &fields[count]));
+    for (size_t field = 0; field < source->field_count; field++) {
+        const char *name = names->count > 0 ? names->items[field] : schema->columns[field].name;
+        if (define_field(schema, &options->transform, name, &columns[count])) {
+            type_names[count] = type_name(columns[count].type, query->arena);
+            fields[count++] = field;
         }
-        type_names[count] = type_name(columns[count].type, query->arena);
-        count += fields[count] != SIZE_MAX;
     }
-    if (count == 0) {
-        return fail(ER_BAD_FIELD, "Header [columns] names no column of the table");
-    }
-    source->field_count = options->field_names.count > 0 ? options->field_names.count : count;
     source->rules = (RowRules){
         .options = options,
         .time_zone = query->settings->time_zone,

@@ -22,3 +22,5 @@ typedef struct LoadSource {
  * it and `options` must last until the query ends. */
 MUST_CHECK Status load_source_open(LoadSource *source, Query *query, const TableSchema *schema,
                                    const LoadOptions *options);
+/* Counts and checks what a plan has left unread, as one does whose condition never holds. */
+MUST_CHECK Status load_source_drain(LoadSource *source, const Query *query);

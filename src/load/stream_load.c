@@ -1,6 +1,7 @@
 /* The caller's thread cuts the body into chunks. As it cannot both receive and run the plan, a body
  * of more than one chunk gets a second thread to lead the pool; a shorter one is run at its end. */
 #include "load/stream_load.h"
+#include "load/transform.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -77,7 +78,7 @@ MUST_CHECK static Status open_writer(StreamLoad *load, Store *store, Snapshot *t
 
 MUST_CHECK static Status prepare(StreamLoad *load, Store *store, const StreamLoadRequest *request) {
     Query *query = load->query;
-    Status status = load_options_read(request, query->arena, &load->options);
+    Status status = load_options_read(request, query, &load->options);
     load->reply.label = load->options.label;
     load->reply.comment = load->options.comment;
     TRY(status);
@@ -87,11 +88,17 @@ MUST_CHECK static Status prepare(StreamLoad *load, Store *store, const StreamLoa
     TRY(open_writer(load, store, table));
     load->reply.times.begin_ns = clock_now_ns() - load->started_ns;
 
-    WriteTarget target = {.writer = load->writer, .schema = snapshot_schema(table)};
+    WriteTarget target = {
+        .writer = load->writer,
+        .schema = snapshot_schema(table),
+        .policy = {.cuts_long_strings = !load->options.is_strict,
+                   .drops_bad_rows = load->options.max_filter_ratio > 0},
+    };
     TRY(load_source_open(&load->source, query, target.schema, &load->options));
     load->cutter = cutter_create(&load->options.dialect, load->options.header_lines,
                                  load->source.field_count, query->budget);
-    TRY(plan_load(query, &load->source.relation, &target, &load->plan));
+    TRY(transform_plan(&load->options.transform, query, &load->source.relation, &target,
+                       &load->plan));
     load->reply.times.plan_ns = clock_now_ns() - load->started_ns - load->reply.times.begin_ns;
     return OK;
 }
@@ -105,10 +112,21 @@ StreamLoad *stream_load_begin(Store *store, Query *query, const StreamLoadReques
     return load;
 }
 
+MUST_CHECK static Status write_rows(StreamLoad *load) {
+    TRY(execute_plan(load->plan, &(ExecuteOptions){0}));
+    TRY(load_source_drain(&load->source, load->query));
+    const WritePlan *write = &load->plan->root->write;
+    LoadQuality *quality = &load->source.quality;
+    quality->filtered_rows += write->dropped_rows;
+    quality->unselected_rows = quality->total_rows - quality->filtered_rows - write->written_rows;
+    ASSERT(quality->unselected_rows == 0 || load->options.transform.condition != NULL);
+    return OK;
+}
+
 static void run_plan(void *context) {
     StreamLoad *load = context;
     int64_t started_ns = clock_now_ns();
-    failure_keep(&load->run_failure, execute_plan(load->plan, &(ExecuteOptions){0}));
+    failure_keep(&load->run_failure, write_rows(load));
     load->run_ns = clock_now_ns() - started_ns;
     load_pipe_close(&load->source.pipe);
 }
@@ -123,7 +141,8 @@ static void join_runner(StreamLoad *load) {
 MUST_CHECK static Status run_outcome(StreamLoad *load) {
     double max_filter_ratio = load->options.max_filter_ratio;
     /* If a bad row stopped it, an earlier one may have been found since. */
-    if (load->run_failure.status == OK || load->run_failure.status == ER_WRONG_VALUE) {
+    if (load->run_failure.status == OK ||
+        (load->run_failure.status == ER_WRONG_VALUE && max_filter_ratio == 0)) {
         TRY(load_quality_check(&load->source.quality, max_filter_ratio));
     }
     return failure_raise(&load->run_failure);
@@ -202,11 +221,12 @@ const char *stream_load_finish(StreamLoad *load) {
     const LoadQuality *quality = &load->source.quality;
     reply->total_rows = atomic_load(&quality->total_rows);
     reply->filtered_rows = atomic_load(&quality->filtered_rows);
-    reply->first_error = reply->filtered_rows > 0 ? quality->first_error : NULL;
+    reply->unselected_rows = atomic_load(&quality->unselected_rows);
+    reply->first_error = reply->filtered_rows > 0 ? load_quality_first_error(quality) : NULL;
     if (load->failure.status == OK) {
         reply->status = "Success";
         reply->message = "OK";
-        reply->loaded_rows = reply->total_rows - reply->filtered_rows;
+        reply->loaded_rows = reply->total_rows - reply->filtered_rows - reply->unselected_rows;
     } else {
         reply->status = load->failure.status == ER_LABEL_EXISTS ? "Label Already Exists" : "Fail";
         reply->message = load->failure.message;

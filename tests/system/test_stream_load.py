@@ -148,3 +148,11 @@ def test_a_damaged_segment_fails_its_queries_alone(start_server):
         with pytest.raises(pymysql.Error, match=f"1877.*{path.name}"):
             rows(connection, "SELECT note FROM t")
         assert value(connection, "SELECT sum(amount) FROM t") == 495_000
+
+
+@pytest.mark.parametrize(("condition", "wanted"), [("amount = 7", 1000), ("false", 0)])
+def test_a_condition_over_many_chunks(server, database, connection, condition, wanted):
+    rows(connection, CREATE_TABLE)
+    reply = server.stream_load(database, "t", csv_rows(0, 100_000), CSV | {"where": condition})
+    assert (reply["NumberLoadedRows"], reply["NumberUnselectedRows"]) == (wanted, 100_000 - wanted)
+    assert value(connection, "SELECT count(*) FROM t") == wanted

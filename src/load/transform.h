@@ -1,0 +1,37 @@
+/* The headers `columns` and `where`: which field is which, what is computed from them, and which
+ * rows are wanted. Everything here lives in the query's arena. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "connector/connector.h"
+#include "plan/plan.h"
+#include "plan/planner.h"
+#include "sql/ast.h"
+
+typedef struct Derivation {
+    const char *name;
+    const AstExpr *expr; /* Over the fields, and the derivations before it. */
+} Derivation;
+
+typedef struct Transform {
+    AstNameList field_names; /* None for the table's columns in order. */
+    LIST(Derivation) derivations;
+    const AstExpr *condition; /* Or NULL. It sees the derived values. */
+} Transform;
+
+/* `text` must last as long as the transform. */
+MUST_CHECK Status transform_read_columns(Transform *transform, Query *query, const char *text);
+MUST_CHECK Status transform_read_condition(Transform *transform, Query *query, const char *text);
+bool transform_derives(const Transform *transform, const char *name);
+
+static inline bool transform_has_expressions(const Transform *transform) {
+    return transform->derivations.count > 0 || transform->condition != NULL;
+}
+
+/* `fields` has a column for each field that may be needed. The root is a PLAN_WRITE. */
+MUST_CHECK Status transform_plan(const Transform *transform, Query *query, const Relation *fields,
+                                 const WriteTarget *target, Plan **out);
