@@ -21,7 +21,7 @@ COLUMNS = {
     "big": ("BIGINT", "HUGEINT"),
     "few": ("SMALLINT", "BIGINT"),
     "x": ("DOUBLE", "DOUBLE"),
-    "price": ("DECIMAL(12, 2)", "DECIMAL(12, 2)"),
+    "price": ("DECIMAL(12, 2)", "DECIMAL(20, 2)"),
     "rate": ("DECIMAL(5, 4)", "DECIMAL(5, 4)"),
     "wide": ("DECIMAL(30, 6)", "DECIMAL(30, 6)"),
     "d": ("DATE", "DATE"),
