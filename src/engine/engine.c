@@ -114,6 +114,10 @@ void engine_close(Engine *engine) {
     free(engine);
 }
 
+Budget *engine_budget(Engine *engine) {
+    return &engine->process;
+}
+
 Store *engine_store(Engine *engine) {
     return engine->store;
 }

@@ -1,5 +1,6 @@
 /* The database apart from any protocol: storage, the pool, the daemon and the open sessions. */
 #pragma once
+#include "base/budget.h"
 #include "base/status.h"
 #include "table/store.h"
 #include <stddef.h>
@@ -19,3 +20,5 @@ void engine_stop(Engine *engine);
 /* Every session must be closed. Accepts NULL. */
 void engine_close(Engine *engine);
 Store *engine_store(Engine *engine);
+/* For memory that a client causes outside any query. */
+Budget *engine_budget(Engine *engine);

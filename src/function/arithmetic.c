@@ -69,17 +69,6 @@ static bool checked_product(Int128 left, Int128 right, int dropped_digits, Int12
     return decimal_multiply(left, right, dropped_digits, out);
 }
 
-static bool checked_quotient(Int128 left, Int128 right, int shift, Int128 *out) {
-    int64_t dividend = 0;
-    if (shift >= 0 && shift <= DECIMAL_DIGITS_NARROW && right > 0 && right == (int64_t)right &&
-        left == (int64_t)left &&
-        !__builtin_mul_overflow((int64_t)left, (int64_t)decimal_powers[shift], &dividend)) {
-        *out = dividend / (int64_t)right;
-        return true;
-    }
-    return decimal_divide(left, right, shift, out);
-}
-
 static ALWAYS_INLINE bool checked_result(const BoundFunction *function, Int128 left, Int128 right,
                                          Int128 *out) {
     int scale = function->result.scale;
@@ -94,16 +83,44 @@ static ALWAYS_INLINE bool checked_result(const BoundFunction *function, Int128 l
     case OPERATION_MULTIPLY:
         return checked_product(left, right, left_scale + right_scale - scale, out);
     case OPERATION_DIVIDE:
-        return checked_quotient(left, right, scale - left_scale + right_scale, out);
+        return decimal_divide(left, right, scale - left_scale + right_scale, out);
     default:
         *out = decimal_remainder(left, scale - left_scale, right, scale - right_scale);
         return true;
     }
 }
 
+/* Most decimal quotients need only 64 bits throughout. Returns false if these need more. */
+static bool divide_words(Call *call) {
+    const BoundFunction *function = call->function;
+    int shift =
+        function->result.scale - function->arguments[0].scale + function->arguments[1].scale;
+    if (shift < 0 || shift > DECIMAL_DIGITS_NARROW || call->arguments[0].layout > LAYOUT_I64 ||
+        call->arguments[1].layout > LAYOUT_I64) {
+        return false;
+    }
+    int64_t words[BATCH_ROWS];
+    int64_t divisors[BATCH_ROWS];
+    call_read_words(call, 0, words);
+    call_read_words(call, 1, divisors);
+    int64_t factor = (int64_t)decimal_powers[shift];
+    for (size_t row = 0; row < call->row_count; row++) {
+        int64_t dividend = 0;
+        if (__builtin_mul_overflow(words[row], factor, &dividend) || dividend == INT64_MIN) {
+            return false;
+        }
+        words[row] = dividend / (divisors[row] + (divisors[row] == 0));
+    }
+    call_put_words(call, words);
+    return true;
+}
+
 static Status eval_checked(Call *call) {
     if (divides(call->function)) {
         null_zero_divisors(call);
+    }
+    if (call->function->option == OPERATION_DIVIDE && divide_words(call)) {
+        return OK;
     }
     EACH_ROW (row, call) {
         Int128 result = 0;
@@ -334,6 +351,15 @@ static Status bind_widened(Query *query, const GivenArgument *given, BoundFuncti
 }
 
 static Status eval_abs(Call *call) {
+    if (call->output->layout <= LAYOUT_I64) {
+        int64_t words[BATCH_ROWS];
+        call_read_words(call, 0, words);
+        for (size_t row = 0; row < call->row_count; row++) {
+            words[row] = (int64_t)(words[row] < 0 ? -(uint64_t)words[row] : (uint64_t)words[row]);
+        }
+        call_put_words(call, words);
+        return OK;
+    }
     EACH_ROW (row, call) {
         if (call->output->layout == LAYOUT_F64) {
             call_put_real(call, row, __builtin_fabs(call_real(call, 0, row)));

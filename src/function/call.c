@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/status.h"
 #include "function/function.h"
+#include "kernel/scalar/conversion.h"
 #include "kernel/scalar/logic.h"
 #include "types/calendar.h"
 #include "types/string_view.h"
@@ -61,6 +62,22 @@ void *call_state(Call *call, size_t size_bytes, void (*release)(void *data)) {
         }
     }
     return state->data;
+}
+
+void call_read_words(const Call *call, size_t index, int64_t words[BATCH_ROWS]) {
+    const Vector *argument = &call->arguments[index];
+    size_t row_count = call->row_count;
+    size_t stored_count = argument->form == VECTOR_CONSTANT ? 1 : row_count;
+    conversion_kernels()->rescale[argument->layout][LAYOUT_I64](argument->values, stored_count, 1,
+                                                                words);
+    for (size_t row = stored_count; row < row_count; row++) {
+        words[row] = words[0];
+    }
+}
+
+void call_put_words(Call *call, const int64_t words[BATCH_ROWS]) {
+    conversion_kernels()->rescale[LAYOUT_I64][call->output->layout](words, call->row_count, 1,
+                                                                    call->out);
 }
 
 uint8_t *call_writable_nulls(Call *call) {

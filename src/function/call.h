@@ -123,6 +123,11 @@ static inline Operands operands_of(const Vector *left, const Vector *right, size
  * what the state points at. */
 void *call_state(Call *call, size_t size_bytes, void (*release)(void *data));
 
+/* Copies all rows of an argument of at most 64 bits, for a kernel that takes only those. */
+void call_read_words(const Call *call, size_t index, int64_t words[BATCH_ROWS]);
+/* Fills in all rows of a result of any integer layout. */
+void call_put_words(Call *call, const int64_t words[BATCH_ROWS]);
+
 /* The result's nulls, for the function to add to. */
 uint8_t *call_writable_nulls(Call *call);
 void call_put_null(Call *call, size_t row);

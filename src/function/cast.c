@@ -15,6 +15,7 @@
 #include "function/function.h"
 #include "kernel/scalar/conversion.h"
 #include "kernel/scalar/dates.h"
+#include "kernel/scalar/rounding.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
 #include "types/text_output.h"
@@ -97,6 +98,29 @@ static Status eval_rescale(Call *call) {
     return OK;
 }
 
+/* From a DOUBLE, or a DECIMAL of 64 bits, to a number with fewer places. */
+static Status eval_drop_places(Call *call) {
+    const RoundingKernels *kernels = rounding_kernels();
+    const void *values = call->arguments[0].values;
+    Type from = call->function->arguments[0];
+    Type to = call->function->result;
+    bool rounds = to.id == TYPE_DECIMAL;
+    int64_t words[BATCH_ROWS];
+    if (from.id == TYPE_DECIMAL) {
+        kernels->drop_digits(values, call->row_count, from.scale - to.scale,
+                             rounds ? ROUND_HALF_AWAY : ROUND_TOWARD_ZERO, words);
+    } else if (!kernels->reals_to_words(values, call->row_count, (double)decimal_powers[to.scale],
+                                        rounds, words)) {
+        return eval_by_value(call);
+    }
+    IntegerRange fitting = fitting_range(type_of(TYPE_BIGINT), to, 1);
+    if (!conversion_kernels()->all_within[LAYOUT_I64](words, call->row_count, fitting)) {
+        return eval_by_value(call);
+    }
+    call_put_words(call, words);
+    return OK;
+}
+
 static Status eval_to_real(Call *call) {
     const Vector *source = &call->arguments[0];
     Type from = call->function->arguments[0];
@@ -108,6 +132,17 @@ static Status eval_to_real(Call *call) {
     }
     conversion_kernels()->to_real[source->layout](source->values, call->row_count,
                                                   (double)decimal_powers[from.scale], call->out);
+    return OK;
+}
+
+static Status eval_exact_to_text(Call *call) {
+    int scale = call->function->arguments[0].scale;
+    EACH_ROW (row, call) {
+        uint8_t *room = NULL;
+        TRY(call_reserve(call, VALUE_TEXT_BYTES, &room));
+        call_put_written(call, row,
+                         format_decimal(call_integer(call, 0, row), scale, (char *)room));
+    }
     return OK;
 }
 
@@ -162,11 +197,19 @@ static bool choose_method(BoundFunction *cast, Type from, Type to) {
         cast->eval = is_same ? NULL : eval_rescale;
         return !is_lossless;
     }
+    bool has_spare_places = from.id == TYPE_DOUBLE ||
+                            (from.id == TYPE_DECIMAL && from.precision <= DECIMAL_DIGITS_NARROW);
+    if (has_spare_places && (type_is_integer(to) || to.id == TYPE_DECIMAL)) {
+        cast->eval = eval_drop_places;
+        return true;
+    }
     if (type_is_text(from) && type_is_text(to)) {
         cast->option = CAST_LOSSLESS;
         cast->eval = NULL;
     } else if (to.id == TYPE_DOUBLE && (type_is_exact(from) || from.id == TYPE_FLOAT)) {
         cast->eval = eval_to_real;
+    } else if (type_is_exact(from) && type_is_text(to)) {
+        cast->eval = eval_exact_to_text;
     } else if (from.id == TYPE_DATETIME && to.id == TYPE_DATE) {
         cast->eval = eval_to_date;
     } else {
@@ -188,7 +231,8 @@ Status cast_bind(Query *query, Type from, Type to, CastMode mode, const BoundFun
     cast->option = (int)mode;
     bool can_refuse = choose_method(cast, from, to);
     cast->adds_nulls = can_refuse && mode == CAST_LENIENT;
-    cast->is_cheap = cast->eval != eval_by_value && !(can_refuse && mode == CAST_STRICT);
+    cast->is_cheap = cast->eval != eval_by_value && cast->eval != eval_exact_to_text &&
+                     !(can_refuse && mode == CAST_STRICT);
     *out = cast;
     return OK;
 }

@@ -15,11 +15,12 @@
 #include "types/type.h"
 #include "types/value.h"
 
-static const FunctionDef *const tables[] = {
-    arithmetic_functions, math_functions,          rounding_functions,  substring_functions,
-    string_functions,     string_search_functions, encoding_functions,  digest_functions,
-    like_functions,       regexp_functions,        date_part_functions, date_arithmetic_functions,
-    clock_functions,      system_functions,
+const FunctionDef *const function_tables[] = {
+    arithmetic_functions, math_functions,      rounding_functions,
+    substring_functions,  string_functions,    string_search_functions,
+    encoding_functions,   digest_functions,    like_functions,
+    regexp_functions,     date_part_functions, date_arithmetic_functions,
+    clock_functions,      system_functions,    NULL,
 };
 
 static bool is_called(const FunctionDef *def, const char *name) {
@@ -32,8 +33,8 @@ static bool is_called(const FunctionDef *def, const char *name) {
 }
 
 static const FunctionDef *find_function(const char *name) {
-    for (size_t table = 0; table < COUNT_OF(tables); table++) {
-        for (const FunctionDef *def = tables[table]; def->name != NULL; def++) {
+    for (size_t table = 0; function_tables[table] != NULL; table++) {
+        for (const FunctionDef *def = function_tables[table]; def->name != NULL; def++) {
             if (is_called(def, name)) {
                 return def;
             }
@@ -42,7 +43,7 @@ static const FunctionDef *find_function(const char *name) {
     return NULL;
 }
 
-static size_t parameter_count(const FunctionDef *def) {
+size_t function_parameter_count(const FunctionDef *def) {
     size_t count = 0;
     while (count < PARAMETERS_MAX && def->takes[count] != TAKES_NOTHING) {
         count++;
@@ -126,7 +127,7 @@ Status function_bind(Query *query, const char *name, const GivenArgument *given,
     if (def == NULL) {
         return fail(ER_UNKNOWN_FUNCTION, "Unknown function '%s'", name);
     }
-    size_t count = parameter_count(def);
+    size_t count = function_parameter_count(def);
     if (argument_count + def->optional_count < count ||
         (argument_count > count && !def->is_variadic)) {
         return function_wrong_count(name, argument_count);

@@ -81,6 +81,7 @@ struct BoundFunction {
     MUST_CHECK Status (*eval)(Call *call);
 };
 
+size_t function_parameter_count(const FunctionDef *def);
 /* `name` ignores case. The result lives in the query's arena. */
 MUST_CHECK Status function_bind(Query *query, const char *name, const GivenArgument *given,
                                 size_t argument_count, const BoundFunction **out);

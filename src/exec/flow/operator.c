@@ -4,6 +4,7 @@
 #include "base/budget.h"
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/pool.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -106,6 +107,7 @@ Status operator_run_source(Operator *op, const Consumer *consumer, PoolJob sourc
     PoolJob job = {.slot_count = LESSER(source.slot_count, op->execution->slot_count),
                    .step = step_pipeline,
                    .context = &pipeline};
+    LOG_VERBOSE(LOG_EXEC, VERBOSE_STEPS, "a pipeline starts with %zu slots", job.slot_count);
     int64_t started_ns = op->execution->is_profiled ? clock_now_ns() : 0;
     Status status = consumer->outbox != NULL && job.slot_count > 1
                         ? outbox_run(consumer->outbox, op->query->pool, &job)

@@ -174,11 +174,14 @@ static Status run_call(Step *step) {
         .state = &step->state,
         .output = &step->output,
     };
-    TRY(call_run(&call, &step->result));
     if (is_constant) {
+        TRY(call_run(&call, &step->result));
         step->result.form = VECTOR_CONSTANT;
+        return OK;
     }
-    return OK;
+    bool is_done = false;
+    TRY(run_by_day(step, &call, &is_done));
+    return is_done ? OK : call_run(&call, &step->result);
 }
 
 static bool reads_one_dictionary(const Step *step) {

@@ -83,3 +83,6 @@ MUST_CHECK Status run_choice(Step *step);
 /* For a step whose sole column is a dictionary vector. Does nothing, and says so, if going by
  * entries would not pay. */
 MUST_CHECK Status run_by_entry(Step *step, bool *is_done);
+/* The same for a call whose arguments are ready and not all constant, if it is a function of a day.
+ */
+MUST_CHECK Status run_by_day(Step *step, const Call *call, bool *is_done);

@@ -61,6 +61,27 @@ static Status eval_date_format(Call *call) {
     return OK;
 }
 
+/* The coarsest type that holds all that a pattern can say. */
+static Type type_of_pattern(const GivenArgument *given) {
+    if (given->constant == NULL || !type_is_text(given->type)) {
+        return type_datetime(DATETIME_SCALE_MAX);
+    }
+    Bytes pattern = date_pattern_codes(given->constant->text);
+    if (date_pattern_uses(pattern, "f")) {
+        return type_datetime(DATETIME_SCALE_MAX);
+    }
+    return date_pattern_uses(pattern, "HkhIlpisSTr") ? type_datetime(0) : type_of(TYPE_DATE);
+}
+
+/* A pattern with no time of day in it needs only the date, and so can be run once for each day. */
+static Status bind_date_format(Query *query, const GivenArgument *given, BoundFunction *function) {
+    (void)query;
+    if (type_of_pattern(&given[1]).id == TYPE_DATE) {
+        function->arguments[0] = type_of(TYPE_DATE);
+    }
+    return OK;
+}
+
 static bool read_by_pattern(const Call *call, size_t row, int64_t *moment) {
     return date_pattern_parse(date_pattern_codes(call_text(call, 1, row)), call_text(call, 0, row),
                               moment);
@@ -80,14 +101,7 @@ static Status eval_str_to_date(Call *call) {
 
 static Status bind_str_to_date(Query *query, const GivenArgument *given, BoundFunction *function) {
     (void)query;
-    function->result = type_datetime(DATETIME_SCALE_MAX);
-    if (given[1].constant != NULL && type_is_text(given[1].type)) {
-        Bytes pattern = date_pattern_codes(given[1].constant->text);
-        if (!date_pattern_uses(pattern, "f")) {
-            function->result =
-                date_pattern_uses(pattern, "HkhIlpisSTr") ? type_datetime(0) : type_of(TYPE_DATE);
-        }
-    }
+    function->result = type_of_pattern(&given[1]);
     return OK;
 }
 
@@ -197,7 +211,8 @@ const FunctionDef clock_functions[] = {
     {.name = "date_format",
      .takes = {TAKES_TEMPORAL, TAKES_TEXT},
      .result = TYPE_STRING,
-     .eval = eval_date_format},
+     .eval = eval_date_format,
+     .bind = bind_date_format},
     {.name = "str_to_date",
      .takes = {TAKES_TEXT, TAKES_TEXT},
      .adds_nulls = true,

@@ -9,8 +9,10 @@
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
+#include "kernel/scalar/rounding.h"
 #include "types/decimal.h"
 #include "types/type.h"
+#include "vector/vector.h"
 
 enum {
     PLACES_MAX = 400 /* Past the exponent of any DOUBLE. */
@@ -21,46 +23,26 @@ static int places_at(const Call *call, size_t row) {
     return (int)GREATER(LESSER(places, PLACES_MAX), -PLACES_MAX);
 }
 
-static double whole_real(double value, Rounding rounding) {
-    switch (rounding) {
-    case ROUND_HALF_AWAY:
-        return round(value);
-    case ROUND_HALF_EVEN:
-        return rint(value);
-    case ROUND_TOWARD_ZERO:
-        return trunc(value);
-    case ROUND_FLOOR:
-        return floor(value);
-    default:
-        return ceil(value);
-    }
-}
-
-static double round_real(double value, int places, Rounding rounding) {
-    if (places == 0) {
-        return whole_real(value, rounding);
-    }
-    int digits = places < 0 ? -places : places;
-    double factor =
-        digits <= DECIMAL_DIGITS_NARROW ? (double)(int64_t)decimal_powers[digits] : pow(10, digits);
-    if (places < 0) {
-        double count = whole_real(value / factor, rounding);
-        return count == 0 ? 0 : count * factor;
-    }
-    double scaled = value * factor;
-    /* 0.29 * 100 falls just short of 29, though 0.29 has no third place to lose. */
-    if (!(fabs(scaled) < 0x1p53) || rint(scaled) / factor == value) {
-        return value;
-    }
-    return whole_real(scaled, rounding) / factor;
+static bool has_fixed_places(const Call *call) {
+    return !call_has(call, 1) || call_is_constant(call, 1);
 }
 
 static Status eval_real(Call *call) {
-    Rounding rounding = (Rounding)call->function->option;
-    EACH_ROW (row, call) {
-        call_put_real(call, row,
-                      round_real(call_real(call, 0, row), places_at(call, row), rounding));
+    size_t run = has_fixed_places(call) ? call->row_count : 1;
+    for (size_t row = 0; row < call->row_count; row += run) {
+        rounding_kernels()->round_reals(&CALL_ARGUMENT(double, call, 0, row), run,
+                                        places_at(call, row), (Rounding)call->function->option,
+                                        (double *)call->out + row);
     }
+    return OK;
+}
+
+/* For a DECIMAL of 64 bits that only loses places, and so cannot overflow. */
+static Status eval_narrow(Call *call) {
+    const BoundFunction *function = call->function;
+    int digits = function->arguments[0].scale - function->result.scale;
+    rounding_kernels()->drop_digits(call->arguments[0].values, call->row_count, digits,
+                                    (Rounding)function->option, call->out);
     return OK;
 }
 
@@ -88,12 +70,17 @@ static Status bind_rounding(Query *query, const GivenArgument *given, BoundFunct
     bool is_known = function->argument_count == 1 || given_integer(&given[1], &places);
     if (type.id == TYPE_DOUBLE) {
         function->eval = eval_real;
+        function->is_cheap = is_known;
     } else if (is_known && places >= type.scale) {
         function->eval = NULL;
     } else if (type.id == TYPE_DECIMAL) {
         int scale = is_known ? (int)GREATER(places, 0) : type.scale;
         int digits = type.precision - type.scale + scale + 1;
         function->result = type_decimal(LESSER(digits, DECIMAL_DIGITS_MAX), scale);
+        if (is_known && places >= 0 && type.precision <= DECIMAL_DIGITS_NARROW) {
+            function->eval = eval_narrow;
+            function->is_cheap = true;
+        }
     } else {
         function->result = type_of(GREATER(type.id, TYPE_BIGINT));
     }

@@ -16,3 +16,6 @@ extern const FunctionDef date_part_functions[];
 extern const FunctionDef date_arithmetic_functions[];
 extern const FunctionDef clock_functions[];
 extern const FunctionDef system_functions[];
+
+/* All of the above, and then NULL. */
+extern const FunctionDef *const function_tables[];

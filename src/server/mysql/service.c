@@ -174,7 +174,9 @@ static void part(Wire *wire, const Peer *peer, Status reason) {
 }
 
 static void serve(void *engine, Peer *peer) {
-    Conversation conversation = {.wire = {.socket = peer->socket}};
+    Budget *budget = engine_budget(engine);
+    Conversation conversation = {
+        .wire = {.socket = peer->socket, .input.budget = budget, .output.budget = budget}};
     part(&conversation.wire, peer, converse(&conversation, engine, peer));
     session_close(conversation.session);
 }
