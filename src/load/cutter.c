@@ -65,15 +65,27 @@ MUST_CHECK static Status check_signature(Buffer *text) {
     return OK;
 }
 
-static void drop_header_lines(Cutter *cutter, Buffer *records) {
+static bool holds_line_break(const uint8_t *text, size_t length) {
+    return memchr(text, '\r', length) != NULL || memchr(text, '\n', length) != NULL;
+}
+
+MUST_CHECK static Status drop_header_lines(Cutter *cutter, Buffer *records) {
     size_t length = 0;
     for (; cutter->header_lines > 0 && length < records->size; cutter->header_lines--) {
-        length = csv_record_at(cutter->dialect, buffer_bytes(records), length).next;
+        CsvRecord record = csv_record_at(cutter->dialect, buffer_bytes(records), length);
+        if (!record.is_whole &&
+            holds_line_break(records->data + length, record.next - length - 1)) {
+            return fail(ER_WRONG_VALUE,
+                        "The header line takes up the whole file: check "
+                        "[line_delimiter], and look for a quote that is never closed");
+        }
+        length = record.next;
     }
     if (length > 0) {
         cutter->next_line += csv_count_lines(cutter->dialect, bytes_at(records->data, length));
         drop_front(records, length);
     }
+    return OK;
 }
 
 /* Some programs close every line with a separator. Only the first record can vouch for that:
@@ -114,9 +126,11 @@ Status cutter_cut(Cutter *cutter, bool is_last, Chunk *chunk) {
     Buffer records = cutter->pending;
     records.size = whole_bytes;
     cutter->pending = chunk->text;
-    drop_header_lines(cutter, &records);
-    learn_shape(cutter, buffer_bytes(&records));
-    *chunk = (Chunk){.text = records, .first_line = cutter->next_line, .shape = cutter->shape};
-    cutter->next_line += csv_count_lines(cutter->dialect, buffer_bytes(&records));
+    chunk->text = records;
+    TRY(drop_header_lines(cutter, &chunk->text));
+    learn_shape(cutter, buffer_bytes(&chunk->text));
+    chunk->first_line = cutter->next_line;
+    chunk->shape = cutter->shape;
+    cutter->next_line += csv_count_lines(cutter->dialect, buffer_bytes(&chunk->text));
     return OK;
 }

@@ -57,15 +57,27 @@ void row_parser_free(RowParser *parser) {
     buffer_free(&parser->rows);
 }
 
+static bool suits_a_common_separator(Bytes text, size_t field_count) {
+    for (const char *separator = ",;|\t"; *separator != '\0'; separator++) {
+        if (delimit_kernels()->count(text.data, text.length, *separator) + 1 == field_count) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The header that most likely was forgotten. */
-static const char *advice_for(const CsvDialect *dialect, const CsvFault *fault) {
+static const char *advice_for(const CsvSplitter *splitter) {
+    const CsvFault *fault = &splitter->fault;
+    size_t wanted_count = splitter->shape.field_count;
     if (memchr(fault->text.data, '\r', fault->text.length) != NULL) {
         return " (is [line_delimiter] right?)";
     }
-    if (fault->field_count == 1) {
+    if (fault->field_count == 1 || (fault->field_count < wanted_count &&
+                                    suits_a_common_separator(fault->text, wanted_count))) {
         return " (is [column_separator] right?)";
     }
-    if (dialect->enclose == CSV_NO_BYTE &&
+    if (splitter->dialect->enclose == CSV_NO_BYTE &&
         memchr(fault->text.data, '"', fault->text.length) != NULL) {
         return " (quotes are ordinary characters unless [enclose] is set)";
     }
@@ -89,10 +101,9 @@ MUST_CHECK static Status report_fault(const RowParser *parser) {
             ", field %zu: text follows the closing quote (is [escape] right?): '%s'",
             fault->field_count, excerpt);
     } else {
-        load_quality_describe(parser->quality, fault->line,
-                              ": expected %zu fields but found %zu%s: '%s'",
-                              splitter->shape.field_count, fault->field_count,
-                              advice_for(splitter->dialect, fault), excerpt);
+        load_quality_describe(
+            parser->quality, fault->line, ": expected %zu fields but found %zu%s: '%s'",
+            splitter->shape.field_count, fault->field_count, advice_for(splitter), excerpt);
     }
     return OK;
 }
