@@ -57,6 +57,7 @@ typedef struct RangeTest {
 
 typedef struct ColumnStatistics {
     Bounds bounds;         /* Certain, so plans may rely on them. */
+    bool ends_occur;       /* The bounds have a range, and rows hold both its ends. */
     double distinct_count; /* An estimate; zero if unknown. */
     double null_share;     /* An estimate. */
 } ColumnStatistics;

@@ -148,6 +148,8 @@ static Status statistics(Query *query, const Relation *relation, size_t column,
     TRY(snapshot_summary(relation->source, column, &summary));
     *out = (ColumnStatistics){
         .bounds = summary.bounds,
+        .ends_occur = summary.bounds.has_range &&
+                      layout_is_integer(type_layout(relation->columns[column].type)),
         .distinct_count = summary.distinct_count,
         .null_share = (double)summary.null_count / GREATER(relation->row_count, 1),
     };

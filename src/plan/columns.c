@@ -204,6 +204,22 @@ bool node_pads_child(const PlanNode *node, size_t child) {
            (child == 0 ? kind == JOIN_RIGHT : kind == JOIN_LEFT || kind == JOIN_SINGLE);
 }
 
+bool node_ignores_unmatched(const PlanNode *join, size_t child) {
+    switch (join->join.kind) {
+    case JOIN_INNER:
+    case JOIN_SEMI:
+    case JOIN_RIGHT_SEMI:
+        return true;
+    case JOIN_RIGHT:
+    case JOIN_RIGHT_ANTI:
+        return child == 0;
+    case JOIN_FULL:
+        return false;
+    default:
+        return child == 1;
+    }
+}
+
 void node_add_reads(const Plan *plan, PlanNode *node, ColumnSet *set) {
     ExprSlots exprs = node_expr_slots(plan, node);
     LIST_EACH (slot, &exprs) {

@@ -41,6 +41,8 @@ ColumnSlots node_definition_slots(const Plan *plan, PlanNode *node);
 bool node_passes_child(const PlanNode *node, size_t child);
 /* Whether it can give a row in which that child's columns are NULL for want of a match. */
 bool node_pads_child(const PlanNode *node, size_t child);
+/* Whether a row of that child of a join that matches nothing has no effect on the result. */
+bool node_ignores_unmatched(const PlanNode *join, size_t child);
 /* Adds what this one node reads. */
 void node_add_reads(const Plan *plan, PlanNode *node, ColumnSet *set);
 

@@ -21,7 +21,10 @@ const Expr *plan_read(const Plan *plan, ColumnId column) {
 }
 
 ColumnId plan_twin_column(Plan *plan, ColumnId column) {
-    return plan_add_column(plan, plan_column(plan, column)->name, plan_column(plan, column)->type);
+    PlanColumn original = *plan_column(plan, column);
+    ColumnId twin = plan_add_column(plan, original.name, original.type);
+    plan_column(plan, twin)->distinct_count = original.distinct_count;
+    return twin;
 }
 
 /* A column with no name of its own is shown as its expression, if that is short. */
@@ -214,6 +217,7 @@ PlanNode *tree_reader(const Plan *plan, SharedSubplan *subplan, ColumnList sourc
     node->shared = (SharedPlan){subplan, sources};
     node->outputs = outputs;
     node->height = subplan->root->height + 1;
+    node->estimated_rows = subplan->root->estimated_rows;
     return node;
 }
 

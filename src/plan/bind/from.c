@@ -281,5 +281,13 @@ Status bind_from(const Scope *scope, const AstTable *ast, Source *out) {
     if (ast->alias == NULL) {
         return OK;
     }
-    return bind_rename(scope, ast->alias, ast->column_aliases, ast->position, &out->fields);
+    TRY(bind_rename(scope, ast->alias, ast->column_aliases, ast->position, &out->fields));
+    if (ast->kind != AST_TABLE_QUERY) {
+        /* So that a printed plan tells a table's several uses apart. */
+        LIST_EACH (field, &out->fields) {
+            plan_column(scope->plan, field->id)->name =
+                arena_printf(scope->plan->query->arena, "%s.%s", ast->alias, field->name);
+        }
+    }
+    return OK;
 }

@@ -2,6 +2,7 @@
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
+#include "connector/connector.h"
 #include "expr/expr.h"
 #include "plan/columns.h"
 #include "plan/optimize/predicates.h"
@@ -105,7 +106,8 @@ MUST_CHECK static Status simplify_calls(Plan *plan, AggregateCallList *calls,
         Assignment result = {.id = call->id};
         size_t count_before = simple.count;
         TRY(add_simplest(plan, &simple, call, &result.expr));
-        if (result.expr->kind == EXPR_COLUMN && simple.count > count_before) {
+        bool has_alias = strchr(plan_column(plan, call->id)->name, '(') == NULL;
+        if (has_alias && result.expr->kind == EXPR_COLUMN && simple.count > count_before) {
             plan_column(plan, result.expr->column)->name = plan_column(plan, call->id)->name;
         }
         LIST_PUSH(plan->query->arena, derived, result);
@@ -114,18 +116,40 @@ MUST_CHECK static Status simplify_calls(Plan *plan, AggregateCallList *calls,
     return OK;
 }
 
-/* The rows of a whole relation may be counted already. */
-static PlanNode *count_from_metadata(const Plan *plan, PlanNode *node) {
-    const AggregatePlan *aggregate = &node->aggregate;
+/* Whether the statistics of the scan's relation hold the call's result. */
+static bool read_metadata(const ScanPlan *scan, const AggregateCall *call, Value *out) {
+    const Expr *argument = call->arguments[0];
+    if (argument == NULL) {
+        *out = (Value){.integer = (int64_t)scan->relation->row_count};
+        return scan->relation->row_count_is_exact;
+    }
+    bool is_min = strcmp(call->signature.name, "min") == 0;
+    bool is_extreme = is_min || strcmp(call->signature.name, "max") == 0;
+    LIST_EACH (column, &scan->columns) {
+        const ColumnStatistics *statistics = column->statistics;
+        if (is_extreme && argument->kind == EXPR_COLUMN && argument->column == column->id &&
+            statistics != NULL && statistics->ends_occur) {
+            *out = is_min ? statistics->bounds.low : statistics->bounds.high;
+            return true;
+        }
+    }
+    return false;
+}
+
+static PlanNode *answer_from_metadata(const Plan *plan, PlanNode *node) {
+    AggregateCallList calls = node->aggregate.calls;
     const PlanNode *input = node->children.items[0];
-    if (aggregate->keys.count > 0 || aggregate->calls.count != 1 ||
-        aggregate->calls.items[0].signature.argument_count > 0 || input->kind != PLAN_SCAN ||
-        input->scan.filters.count > 0 || !input->scan.relation->row_count_is_exact) {
+    if (node->aggregate.keys.count > 0 || input->kind != PLAN_SCAN ||
+        input->scan.filters.count > 0) {
         return node;
     }
-    Value *count = ARENA_NEW(plan->query->arena, Value);
-    count->integer = (int64_t)input->scan.relation->row_count;
-    return tree_values(plan, tree_columns(plan, node), count, 1);
+    Value *results = ARENA_ARRAY(plan->query->arena, Value, calls.count);
+    for (size_t index = 0; index < calls.count; index++) {
+        if (!read_metadata(&input->scan, &calls.items[index], &results[index])) {
+            return node;
+        }
+    }
+    return tree_values(plan, tree_columns(plan, node), results, 1);
 }
 
 Status simplify_aggregate(Plan *plan, PlanNode **node) {
@@ -135,6 +159,6 @@ Status simplify_aggregate(Plan *plan, PlanNode **node) {
     AssignmentList derived = {0};
     TRY(drop_dependent_keys(plan, &(*node)->aggregate.keys, &derived));
     TRY(simplify_calls(plan, &(*node)->aggregate.calls, &derived));
-    *node = tree_project(plan, count_from_metadata(plan, *node), derived);
+    *node = tree_project(plan, answer_from_metadata(plan, *node), derived);
     return OK;
 }

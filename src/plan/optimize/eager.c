@@ -10,7 +10,9 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+#include "types/type.h"
 #include "types/value.h"
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -43,16 +45,37 @@ static bool can_compute(const AggregatePlan *aggregate, ColumnSet columns, bool 
     return true;
 }
 
-/* Grouping costs more than probing, unless the groups are few, or would be formed or built anyway.
- */
-static double gain_of(const PlanNode *aggregate, const Path *path, double rows, double groups) {
+/* In probes, for each row. Groups that leave the cache cost more, as do strings. */
+static double grouping_cost(ExprList keys, double groups) {
     enum {
         CACHED_GROUPS = 100000
     };
-    double joined_rows = aggregate->children.items[0]->estimated_rows;
-    bool is_cheap = groups <= CACHED_GROUPS && groups * 16 <= rows;
-    bool is_due = path->child == 1 || aggregate->estimated_rows * 4 >= groups;
-    return joined_rows * 2 >= rows && (is_cheap || is_due) ? rows - (3 * groups) : 0;
+    double cost = groups <= CACHED_GROUPS ? 1 : 2.5;
+    LIST_EACH (key, &keys) {
+        cost += type_is_text((*key)->type) ? 1.5 : 0.5;
+    }
+    return cost;
+}
+
+/* The joins and the aggregate above are spared the rows that grouping merges. */
+static double gain_of(const Plan *plan, const PlanNode *aggregate, const Path *path,
+                      ExprList keys) {
+    PlanNode *input = path->node->children.items[path->child];
+    double rows = input->estimated_rows;
+    double groups = estimate_groups(plan, input, keys);
+    ExprList upper_keys = {0};
+    LIST_EACH (key, &aggregate->aggregate.keys) {
+        LIST_PUSH(plan->query->arena, &upper_keys, key->expr);
+    }
+    double later_cost = aggregate->children.items[0]->estimated_rows *
+                        grouping_cost(upper_keys, aggregate->estimated_rows);
+    for (const Path *step = path; step->above != NULL; step = step->above) {
+        double step_rows = step->node->children.items[step->child]->estimated_rows;
+        later_cost +=
+            fmin(step_rows, step->node->estimated_rows) * (step->child == 1 ? BUILD_COST : 1);
+    }
+    return (later_cost * (1 - (groups / rows))) - (rows * grouping_cost(keys, groups)) -
+           (groups * BUILD_COST);
 }
 
 /* `read` has the columns that the nodes above `path` read. */
@@ -69,8 +92,7 @@ static void search(Plan *plan, const PlanNode *aggregate, const Path *path, Colu
         LIST_EACH (key, &keys) {
             LIST_PUSH(plan->query->arena, &values, plan_read(plan, *key));
         }
-        double groups = estimate_groups(plan, node, values);
-        double gain = gain_of(aggregate, path, node->estimated_rows, groups);
+        double gain = gain_of(plan, aggregate, path, values);
         *best = gain > best->gain ? (Choice){path, keys, is_padded, gain} : *best;
     }
     if (node->kind != PLAN_JOIN && node->kind != PLAN_FILTER) {

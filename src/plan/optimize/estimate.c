@@ -5,8 +5,10 @@
 #include "base/status.h"
 #include "expr/expr.h"
 #include "plan/columns.h"
+#include "plan/optimize/predicates.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+#include "types/type.h"
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -61,6 +63,10 @@ double estimate_groups(const Plan *plan, PlanNode *node, ExprList keys) {
         groups = surviving_groups(fmin(groups, base_rows), base_rows, rows);
     }
     return fmax(1, fmin(groups, rows));
+}
+
+bool estimate_takes_filter(const Expr *key) {
+    return predicate_bare_column(key) != NULL && type_layout(key->type) <= LAYOUT_I64;
 }
 
 double estimate_fanout(const Plan *plan, PlanNode *join) {

@@ -8,6 +8,8 @@
 
 /* Keeps products of many sizes finite. */
 #define ESTIMATED_ROWS_MAX 1e30
+/* Of putting a row into a hash table, where a probe costs one. */
+#define BUILD_COST 4.0
 
 /* Sets the node's estimated rows, and the distinct counts of its columns, from its children's.
  * With `samples`, a scan tries its filters on a sample. */
@@ -23,5 +25,7 @@ double estimate_domain(const Plan *plan, const Expr *expr, const PlanNode *node)
 double estimate_base_rows(const PlanNode *node);
 /* The distinct combinations of `keys` in the node's rows. */
 double estimate_groups(const Plan *plan, PlanNode *node, ExprList keys);
+/* Whether the executor can filter a scan by the built values of this key. */
+bool estimate_takes_filter(const Expr *key);
 /* Rows that a join of no RIGHT kind gives for each row of its left child. */
 double estimate_fanout(const Plan *plan, PlanNode *join);

@@ -5,10 +5,8 @@
 #include "expr/expr.h"
 #include "plan/columns.h"
 #include "plan/optimize/estimate.h"
-#include "plan/optimize/predicates.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
-#include "types/type.h"
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -122,11 +120,11 @@ static bool read_link(const JoinGraph *graph, const Expr *condition, JoinLink *o
         JoinTerm *term = &out->ends[end];
         *term = (JoinTerm){.expr = expr, .input = (size_t)__builtin_ctzll(inputs)};
         PlanNode *node = graph->inputs.items[term->input].node;
-        const Expr *column = predicate_bare_column(expr);
+
         term->domain = estimate_domain(graph->plan, expr, node);
         term->present = estimate_groups(graph->plan, node, (ExprList){.items = &expr, .count = 1});
-        term->takes_filter = column != NULL && type_layout(expr->type) <= LAYOUT_I64 &&
-                             comes_from_scan(node, column->column);
+        term->takes_filter =
+            estimate_takes_filter(expr) && comes_from_scan(node, expr->sole_column->column);
     }
     return out->ends[0].input != out->ends[1].input;
 }

@@ -17,7 +17,6 @@ enum {
     EXHAUSTIVE_INPUTS_MAX = 11
 };
 
-static const double BUILD_COST = 4;
 static const double OUTPUT_COST = 0.5;
 /* A probe costs up to this much more, as the table grows to so many rows and leaves the cache. */
 static const double CACHE_MISS_COST = 2;
@@ -284,8 +283,8 @@ MUST_CHECK static Status order_run(Plan *plan, PlanNode **node) {
     return assemble(&graph, orders.items[0], node);
 }
 
-/* Samples take time, and matter only below a join. */
-MUST_CHECK static Status order_tree(Plan *plan, PlanNode **node, bool is_joined) {
+/* Samples take time, so they are tried only where the size of a hash table depends on them. */
+MUST_CHECK static Status order_tree(Plan *plan, PlanNode **node, bool is_hashed) {
     TRY(query_check(plan->query));
     if (join_graph_takes(*node)) {
         return order_run(plan, node);
@@ -293,9 +292,11 @@ MUST_CHECK static Status order_tree(Plan *plan, PlanNode **node, bool is_joined)
     PlanNode *self = *node;
     bool is_optimizing = plan->query->settings->enable_optimizer;
     LIST_EACH (child, &self->children) {
-        TRY(order_tree(plan, child, is_joined || self->kind == PLAN_JOIN));
+        TRY(order_tree(plan, child,
+                       is_hashed || self->kind == PLAN_JOIN ||
+                           (self->kind == PLAN_AGGREGATE && self->aggregate.keys.count > 0)));
     }
-    estimate_node(plan, self, is_joined && is_optimizing);
+    estimate_node(plan, self, is_hashed && is_optimizing);
     if (self->kind == PLAN_JOIN && is_optimizing) {
         build_smaller_side(self);
     }

@@ -9,76 +9,96 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef enum Reach {
-    EACH_NODE, /* From the leaves up. */
-    EACH_TREE,
-    PRUNE,
-} Reach;
+typedef enum Need {
+    ALWAYS,
+    OPTIMIZED, /* It only saves time, and enable_optimizer = false leaves it out. */
+    COMBINING, /* Likewise, but a plan that only passes rows on is quicker without it. */
+} Need;
 
+/* Each has one of the three functions. */
 typedef struct Step {
-    Reach reach;
-    MUST_CHECK Status (*rule)(Plan *plan, PlanNode **node);
-    bool is_optional; /* It only saves time, and enable_optimizer = false leaves it out. */
+    Need need;
+    MUST_CHECK Status (*each_node)(Plan *plan, PlanNode **node); /* From the leaves up. */
+    MUST_CHECK Status (*each_tree)(Plan *plan, PlanNode **root);
+    MUST_CHECK Status (*whole)(Plan *plan);
 } Step;
 
 static const Step preparation[] = {
-    {EACH_TREE, unnest_subqueries, .is_optional = false},
-    {.reach = PRUNE},
-    {EACH_NODE, derive_declared_bounds, .is_optional = false},
+    {ALWAYS, .each_tree = unnest_subqueries},
+    {ALWAYS, .whole = prune_columns},
+    {ALWAYS, .each_node = derive_declared_bounds},
 };
 
 static const Step improvement[] = {
-    {EACH_NODE, expand_distinct_calls, .is_optional = false},
-    {EACH_NODE, inline_subplan, .is_optional = true},
-    {.reach = PRUNE},
-    {EACH_TREE, drop_unseen_sorts, .is_optional = true},
-    {EACH_NODE, push_limit, .is_optional = true},
-    {EACH_TREE, float_projections, .is_optional = true},
-    {EACH_NODE, derive_bounds, .is_optional = true},
-    {EACH_NODE, push_filters, .is_optional = false},
+    {ALWAYS, .each_node = expand_distinct_calls},
+    {COMBINING, .each_node = inline_subplan},
+    {COMBINING, .whole = prune_columns},
+    {COMBINING, .each_tree = drop_unseen_sorts},
+    {OPTIMIZED, .each_node = push_limit},
+    {OPTIMIZED, .each_tree = float_projections},
+    {COMBINING, .each_node = derive_bounds},
+    {ALWAYS, .each_node = push_filters},
+    {COMBINING, .whole = filter_subplans},
     /* Outer joins that have become inner ones pad nothing any more. */
-    {EACH_NODE, derive_bounds, .is_optional = true},
-    {EACH_NODE, simplify_aggregate, .is_optional = true},
-    {EACH_TREE, float_projections, .is_optional = true},
-    {.reach = PRUNE},
-    {EACH_TREE, order_joins, .is_optional = false},
-    {EACH_NODE, aggregate_before_join, .is_optional = true},
-    {EACH_NODE, derive_bounds, .is_optional = true},
-    {EACH_NODE, narrow_expressions, .is_optional = true},
-    {EACH_NODE, extract_join_keys, .is_optional = false},
-    {.reach = PRUNE},
+    {COMBINING, .each_node = derive_bounds},
+    {COMBINING, .each_node = simplify_aggregate},
+    {COMBINING, .each_tree = float_projections},
+    {COMBINING, .whole = prune_columns},
+    {ALWAYS, .each_tree = order_joins},
+    {COMBINING, .each_node = aggregate_before_join},
+    {COMBINING, .each_node = restrict_to_keys},
+    {COMBINING, .each_node = derive_bounds},
+    {OPTIMIZED, .each_node = narrow_expressions},
+    {ALWAYS, .each_node = extract_join_keys},
+    {ALWAYS, .whole = prune_columns},
 };
 
 MUST_CHECK static Status apply(Plan *plan, const Step *step, PlanNode **node) {
     TRY(query_check(plan->query));
-    for (size_t child = 0; step->reach == EACH_NODE && child < (*node)->children.count; child++) {
-        TRY(apply(plan, step, &(*node)->children.items[child]));
+    if (step->each_tree != NULL) {
+        return step->each_tree(plan, node);
     }
-    return step->rule(plan, node);
+    LIST_EACH (child, &(*node)->children) {
+        TRY(apply(plan, step, child));
+    }
+    return step->each_node(plan, node);
 }
 
-MUST_CHECK static Status run_steps(Plan *plan, const Step *steps, size_t step_count) {
-    for (const Step *step = steps; step < steps + step_count; step++) {
-        if (step->reach == PRUNE) {
-            prune_columns(plan);
-        } else if (!step->is_optional || plan->query->settings->enable_optimizer) {
-            SubplanList subplans = list_subplans(plan);
-            LIST_EACH (subplan, &subplans) {
-                TRY(apply(plan, step, &(*subplan)->root));
-            }
-            TRY(apply(plan, step, &plan->root));
-        }
+MUST_CHECK static Status run_step(Plan *plan, const Step *step) {
+    if (step->whole != NULL) {
+        return step->whole(plan);
     }
-    return OK;
+    SubplanList subplans = list_subplans(plan);
+    LIST_EACH (subplan, &subplans) {
+        TRY(apply(plan, step, &(*subplan)->root));
+    }
+    return apply(plan, step, &plan->root);
+}
+
+/* Such a plan, a lookup by key above all, should not wait for statistics. */
+static bool only_passes_rows(const PlanNode *node) {
+    while (node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_LIMIT ||
+           node->kind == PLAN_WRITE) {
+        node = node->children.items[0];
+    }
+    return node->kind == PLAN_SCAN;
 }
 
 Status optimize(Plan *plan) {
-    TRY(run_steps(plan, preparation, COUNT_OF(preparation)));
+    for (size_t index = 0; index < COUNT_OF(preparation); index++) {
+        TRY(run_step(plan, &preparation[index]));
+    }
     /* What a client is told about a result must not change with the data. */
     LIST_EACH (result, &plan->results) {
         result->is_nullable = !plan_column(plan, result->id)->bounds.no_nulls;
     }
-    TRY(run_steps(plan, improvement, COUNT_OF(improvement)));
+    Need met = ALWAYS;
+    if (plan->query->settings->enable_optimizer) {
+        met = only_passes_rows(plan->root) ? OPTIMIZED : COMBINING;
+    }
+    for (size_t index = 0; index < COUNT_OF(improvement); index++) {
+        TRY(improvement[index].need <= met ? run_step(plan, &improvement[index]) : OK);
+    }
     plan->shared_count = list_subplans(plan).count;
     return query_check(plan->query);
 }

@@ -1,5 +1,6 @@
 /* Works out, from the results down, which columns each node must give. */
 #include "base/arena.h"
+#include "base/status.h"
 #include "expr/expr.h"
 #include "plan/columns.h"
 #include "plan/optimize/rules.h"
@@ -110,7 +111,7 @@ static PlanNode *prune(Pruner *pruner, PlanNode *node, ColumnSet wanted) {
     return node;
 }
 
-void prune_columns(Plan *plan) {
+Status prune_columns(Plan *plan) {
     Pruner pruner = {.plan = plan};
     ColumnSet results = {0};
     LIST_EACH (result, &plan->results) {
@@ -122,4 +123,5 @@ void prune_columns(Plan *plan) {
         SharedSubplan *subplan = subplans.items[index];
         subplan->root = prune(&pruner, subplan->root, column_set_copy(plan, pruner.shared));
     }
+    return OK;
 }

@@ -20,11 +20,6 @@ static bool is_optimizing(const Plan *plan) {
     return plan->query->settings->enable_optimizer;
 }
 
-/* Whether a row of that child that matches nothing has no effect on the result. */
-static bool ignores_unmatched(JoinKind kind, size_t child) {
-    return child == 1 ? kind != JOIN_FULL : kind == JOIN_INNER || kind == JOIN_SEMI;
-}
-
 static bool any_rejects_nulls(const Plan *plan, ExprList conjuncts, ColumnSet columns) {
     LIST_EACH (conjunct, &conjuncts) {
         if (column_set_touches(columns, *conjunct) &&
@@ -168,7 +163,7 @@ MUST_CHECK static Status distribute(Plan *plan, PlanNode *join, ExprList conditi
         TRY(sink_into_child(plan, &children[0], columns[0], filters));
     }
     for (size_t child = 0; child < 2; child++) {
-        if (ignores_unmatched(kind, child)) {
+        if (node_ignores_unmatched(join, child)) {
             TRY(sink_into_child(plan, &children[child], columns[child], &conditions));
         }
     }
@@ -176,7 +171,7 @@ MUST_CHECK static Status distribute(Plan *plan, PlanNode *join, ExprList conditi
         conjuncts_add(plan, &join->join.conditions, *condition);
     }
     for (size_t child = 0; child < 2 && is_optimizing(plan); child++) {
-        if (ignores_unmatched(kind, child)) {
+        if (node_ignores_unmatched(join, child)) {
             TRY(carry_tests(plan, join, child, columns[child]));
         }
     }

@@ -17,6 +17,7 @@ MUST_CHECK Status inline_subplan(Plan *plan, PlanNode **node);
 MUST_CHECK Status expand_distinct_calls(Plan *plan, PlanNode **node);
 MUST_CHECK Status simplify_aggregate(Plan *plan, PlanNode **node);
 MUST_CHECK Status aggregate_before_join(Plan *plan, PlanNode **node);
+MUST_CHECK Status restrict_to_keys(Plan *plan, PlanNode **node);
 MUST_CHECK Status push_filters(Plan *plan, PlanNode **node);
 MUST_CHECK Status push_limit(Plan *plan, PlanNode **node);
 MUST_CHECK Status narrow_expressions(Plan *plan, PlanNode **node);
@@ -33,8 +34,10 @@ MUST_CHECK Status float_projections(Plan *plan, PlanNode **root);
 /* Also estimates every node's rows. */
 MUST_CHECK Status order_joins(Plan *plan, PlanNode **root);
 
+/* Lets each subplan drop the rows that the filters of all its readers would. */
+MUST_CHECK Status filter_subplans(Plan *plan);
 /* Drops what no result depends on, in subplans too, and fills in every node's outputs. */
-void prune_columns(Plan *plan);
+MUST_CHECK Status prune_columns(Plan *plan);
 
 void build_smaller_side(PlanNode *join);
 /* The sort whose order the node's rows have, or NULL. */

@@ -20,6 +20,8 @@
 
 static const double UNKNOWN_SHARE = 0.25;
 static const double UNKNOWN_EQUAL_SHARE = 0.05;
+/* A column with no bounds is a sum or a count, and a limit on one tends to pick out a few. */
+static const double OUTLIER_SHARE = 0.05;
 
 static double as_number(Type type, Value value) {
     return type_is_float(type) ? value.real : (double)value.integer;
@@ -57,8 +59,11 @@ static bool keeps_lower(const Expr *test) {
 /* Takes the values to be spread evenly between their bounds. */
 static double range_share(const Plan *plan, const Expr *test) {
     const Expr *subject = test->operands[0];
-    if (subject->kind != EXPR_COLUMN || !plan_column(plan, subject->column)->bounds.has_range) {
+    if (subject->kind != EXPR_COLUMN) {
         return UNKNOWN_SHARE;
+    }
+    if (!plan_column(plan, subject->column)->bounds.has_range) {
+        return OUTLIER_SHARE;
     }
     Bounds bounds = plan_column(plan, subject->column)->bounds;
     double step = type_is_float(subject->type) ? 0 : 1;

@@ -1,7 +1,8 @@
-/* Which subplans are worth sharing. */
+/* Which subplans are worth sharing, and which of their rows. */
 #include "base/arena.h"
 #include "base/status.h"
 #include "expr/expr.h"
+#include "plan/optimize/pushdown.h"
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
@@ -62,5 +63,42 @@ Status inline_subplan(Plan *plan, PlanNode **node) {
         TRY(tree_copy(plan, subplan->root, &sources, &root));
     }
     *node = tree_project(plan, root, substitution_between(plan, (*node)->outputs, sources));
+    return OK;
+}
+
+/* Adds the filter of each reader below `node` to its subplan's entry in `demands`. */
+MUST_CHECK static Status collect_demands(const Plan *plan, const PlanNode *node,
+                                         ExprList *demands) {
+    const PlanNode *reader = node->kind == PLAN_FILTER ? node->children.items[0] : NULL;
+    if (reader == NULL || reader->kind != PLAN_SHARED) {
+        LIST_EACH (child, &node->children) {
+            TRY(collect_demands(plan, *child, demands));
+        }
+        return OK;
+    }
+    const Expr *demand;
+    TRY(expr_logic(plan->query, EXPR_AND, node->filter.items, node->filter.count, &demand));
+    TRY(substitute(plan, substitution_between(plan, reader->outputs, reader->shared.sources),
+                   &demand));
+    if (!demand->is_volatile) {
+        LIST_PUSH(plan->query->arena, &demands[reader->shared.subplan->number], demand);
+    }
+    return OK;
+}
+
+Status filter_subplans(Plan *plan) {
+    SubplanList subplans = list_subplans(plan);
+    ExprList *demands = ARENA_ARRAY(plan->query->arena, ExprList, subplans.count);
+    TRY(collect_demands(plan, plan->root, demands));
+    for (size_t number = subplans.count; number-- > 0;) {
+        SharedSubplan *subplan = subplans.items[number];
+        if (demands[number].count == subplan->reader_count) {
+            const Expr *any;
+            TRY(expr_logic(plan->query, EXPR_OR, demands[number].items, demands[number].count,
+                           &any));
+            TRY(sink_conjuncts(plan, &subplan->root, (ExprList){.items = &any, .count = 1}));
+        }
+        TRY(collect_demands(plan, subplan->root, demands));
+    }
     return OK;
 }
