@@ -127,14 +127,12 @@ static void match(const Pattern *pattern, const StringView *strings, size_t row_
 static Status eval_like(Call *call) {
     Pattern *pattern = call_state(call, sizeof(Pattern), release_pattern);
     uint8_t *out = call->out;
-    if (call_is_constant(call, 1) && (!call_has(call, 2) || call_is_constant(call, 2))) {
-        TRY(compile(call, 0, pattern));
-        match(pattern, call->arguments[0].values, call->row_count, out);
-        return OK;
-    }
+    bool is_fixed = call_is_constant(call, 1) && (!call_has(call, 2) || call_is_constant(call, 2));
     EACH_ROW (row, call) {
         TRY(compile(call, row, pattern));
-        match(pattern, &CALL_ARGUMENT(StringView, call, 0, row), 1, &out[row]);
+        size_t run = is_fixed ? call->row_count - row : 1;
+        match(pattern, &CALL_ARGUMENT(StringView, call, 0, row), run, &out[row]);
+        row += run - 1;
     }
     return OK;
 }
