@@ -170,7 +170,7 @@ struct PlanNode {
      * node defines and, but for an aggregate or a union, of what its children give. */
     ColumnList outputs;
     double estimated_rows;
-    size_t height; /* Of its subtree when it was built. The binder limits it. */
+    size_t height; /* Of its subtree when it was built. It has a limit. */
     NodeProfile profile;
     union {
         ScanPlan scan;

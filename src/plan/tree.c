@@ -2,6 +2,7 @@
 #include "plan/tree.h"
 
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "catalog/schema.h"
@@ -15,6 +16,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+enum {
+    PLAN_HEIGHT_MAX = 2000,
+    /* Spotting repeats takes quadratic time, and saves little in a longer list. */
+    COMPARED_CONJUNCTS_MAX = 256,
+};
 
 const Expr *plan_read(const Plan *plan, ColumnId column) {
     return expr_column(plan->query, column, plan_column(plan, column)->type);
@@ -234,6 +241,15 @@ void tree_flip_join(PlanNode *join) {
     join->join.kind = mirrors[join->join.kind];
 }
 
+Status tree_check_height(const Plan *plan, const PlanNode *root) {
+    if (root->height > PLAN_HEIGHT_MAX) {
+        return fail(ER_STACK_OVERRUN,
+                    "The statement is too complex: its plan is over %d steps deep",
+                    PLAN_HEIGHT_MAX);
+    }
+    return query_check(plan->query);
+}
+
 bool tree_is_one_row(const PlanNode *root) {
     switch (root->kind) {
     case PLAN_SCAN:
@@ -281,7 +297,9 @@ void conjuncts_add(const Plan *plan, ExprList *conjuncts, const Expr *condition)
     }
     bool is_true = condition->kind == EXPR_CONSTANT && !condition->value.is_null &&
                    condition->value.integer != 0;
-    if (!is_true && !conjuncts_have(*conjuncts, condition)) {
+    bool is_repeat =
+        conjuncts->count <= COMPARED_CONJUNCTS_MAX && conjuncts_have(*conjuncts, condition);
+    if (!is_true && !is_repeat) {
         LIST_PUSH(plan->query->arena, conjuncts, condition);
     }
 }

@@ -53,11 +53,13 @@ PlanNode *tree_reader(const Plan *plan, SharedSubplan *subplan, ColumnList sourc
 /* Exchanges a join's children, and mirrors its kind. Not for MARK or SINGLE. */
 void tree_flip_join(PlanNode *join);
 
+/* Fails if the plan has grown too tall for the passes that recurse over it. */
+MUST_CHECK Status tree_check_height(const Plan *plan, const PlanNode *root);
 /* Whether it certainly gives exactly one row. */
 bool tree_is_one_row(const PlanNode *root);
 bool tree_is_volatile(const Plan *plan, PlanNode *root);
 
-/* Adds the conjuncts of a BOOLEAN to a list, but for TRUE and those that it has. */
+/* Adds the conjuncts of a BOOLEAN to a list, but for TRUE and, as a rule, those that it has. */
 void conjuncts_add(const Plan *plan, ExprList *conjuncts, const Expr *condition);
 bool conjuncts_have(ExprList conjuncts, const Expr *conjunct);
 MUST_CHECK Status conjuncts_add_comparison(const Plan *plan, ExprList *conjuncts,

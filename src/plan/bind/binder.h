@@ -78,8 +78,6 @@ struct Scope {
 
 /* Adds a position to the message of a failure. */
 MUST_CHECK Status bind_locate(Status status, SourcePosition position);
-/* Fails if the plan has grown too tall for the passes that recurse over it. */
-MUST_CHECK Status bind_check_height(const Scope *scope, const PlanNode *node);
 ColumnList bind_field_columns(const Plan *plan, FieldList fields);
 Field bind_find_field(FieldList fields, AstTableName qualifier, const char *name,
                       size_t *match_count);

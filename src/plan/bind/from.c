@@ -259,7 +259,7 @@ MUST_CHECK static Status bind_join(const Scope *scope, const AstTable *ast, Sour
     if (pairing.kind == JOIN_SEMI || pairing.kind == JOIN_ANTI) {
         out->fields = concatenate(plan, pairing.merged, sides[pairing.driver].fields);
     }
-    return bind_check_height(scope, out->node);
+    return tree_check_height(scope->plan, out->node);
 }
 
 Status bind_from(const Scope *scope, const AstTable *ast, Source *out) {

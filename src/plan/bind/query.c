@@ -135,7 +135,7 @@ MUST_CHECK static Status bind_set_operation(const Scope *scope, const AstQuery *
         LIST_PUSH(plan->query->arena, &out->fields,
                   {.name = branches[0].fields.items[index].name, .id = columns.items[index]});
     }
-    return bind_check_height(scope, out->node);
+    return tree_check_height(scope->plan, out->node);
 }
 
 Status bind_query(const Scope *scope, const AstQuery *ast, Source *out) {
@@ -158,5 +158,5 @@ Status bind_query(const Scope *scope, const AstQuery *ast, Source *out) {
     if (ast->has_limit) {
         out->node = tree_limit(scope->plan, out->node, ast->offset, ast->limit);
     }
-    return bind_check_height(scope, out->node);
+    return tree_check_height(scope->plan, out->node);
 }

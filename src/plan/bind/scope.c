@@ -1,6 +1,5 @@
 /* Finds what a column's name refers to. */
 #include "base/arena.h"
-#include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "expr/expr.h"
@@ -14,25 +13,12 @@
 #include <string.h>
 #include <strings.h>
 
-enum {
-    PLAN_HEIGHT_MAX = 2000
-};
-
 Status bind_locate(Status status, SourcePosition position) {
     if (status == OK) {
         return OK;
     }
     return fail(status, "%s (line %u, column %u)", status_message(), position.line,
                 position.column);
-}
-
-Status bind_check_height(const Scope *scope, const PlanNode *node) {
-    if (node->height > PLAN_HEIGHT_MAX) {
-        return fail(ER_STACK_OVERRUN,
-                    "The statement is too complex: its plan is over %d steps deep",
-                    PLAN_HEIGHT_MAX);
-    }
-    return query_check(scope->plan->query);
 }
 
 ColumnList bind_field_columns(const Plan *plan, FieldList fields) {

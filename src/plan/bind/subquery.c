@@ -146,5 +146,5 @@ Status bind_subquery(const Scope *scope, const AstExpr *ast, const Expr **out) {
     } else {
         *out = bind_exists(scope, subquery);
     }
-    return bind_check_height(scope, *scope->rows);
+    return tree_check_height(scope->plan, *scope->rows);
 }

@@ -86,7 +86,7 @@ MUST_CHECK static Status join_aggregate(Plan *plan, PlanNode model, AggregateCal
         }
     }
     *joined = tree_project(plan, tree_join(plan, JOIN_INNER, *joined, copy, conditions), renames);
-    return OK;
+    return tree_check_height(plan, *joined);
 }
 
 /* Moves out of `*calls` those that see the same rows as the first. */

@@ -35,14 +35,19 @@ static double surviving_groups(double groups, double rows_before, double rows_af
 }
 
 static double groups_of_join(const Plan *plan, PlanNode *join, ExprList keys) {
-    ColumnSet left = tree_column_set(plan, join->children.items[0]);
+    for (size_t child = 0; child < 2; child++) {
+        if (!node_passes_child(join, child)) {
+            return estimate_groups(plan, join->children.items[1 - child], keys);
+        }
+    }
+    ColumnSet right = tree_column_set(plan, join->children.items[1]);
     ExprList sides[2] = {0};
     LIST_EACH (key, &keys) {
-        bool is_mixed = column_set_touches(left, *key) && !column_set_covers(left, *key);
-        if (is_mixed) {
+        bool reads_right = column_set_touches(right, *key);
+        if (reads_right && !column_set_covers(right, *key)) {
             return join->estimated_rows;
         }
-        LIST_PUSH(plan->query->arena, &sides[column_set_covers(left, *key) ? 0 : 1], *key);
+        LIST_PUSH(plan->query->arena, &sides[reads_right ? 1 : 0], *key);
     }
     return estimate_groups(plan, join->children.items[0], sides[0]) *
            estimate_groups(plan, join->children.items[1], sides[1]);

@@ -163,41 +163,58 @@ static void order_exhaustively(const JoinGraph *graph, OrderList *orders) {
     }
 }
 
-static bool is_better_step(const Order *order, const Order *than) {
-    return order->rows < than->rows ||
-           (order->rows == than->rows && cost_of(order) < cost_of(than));
+/* A join of two orders that the greedy search might make. */
+typedef struct Candidate {
+    Order order; /* Of no inputs if the join is not allowed. */
+    bool is_connected;
+} Candidate;
+
+static Candidate weigh(const JoinGraph *graph, const Order *probed, const Order *built) {
+    Meeting meeting = meet(graph, probed, built);
+    if (!meeting.is_allowed) {
+        return (Candidate){0};
+    }
+    double rows = join_graph_rows(graph, probed->inputs | built->inputs);
+    return (Candidate){combine(probed, built, meeting, rows), meeting.is_connected};
 }
 
-/* Joins the two orders that give the fewest rows, connected ones if there are any. Without the
- * optimizer it takes the first such two, as they were written. */
-static void join_best_pair(const JoinGraph *graph, OrderList *orders) {
-    bool compares = graph->plan->query->settings->enable_optimizer;
-    Order best = {0};
-    bool is_connected = false;
-    size_t places[2] = {0};
-    for (size_t probed = 0; probed < orders->count; probed++) {
-        for (size_t built = 0; built < orders->count; built++) {
-            const Order *pair[] = {orders->items[probed], orders->items[built]};
-            Meeting meeting = probed == built ? (Meeting){0} : meet(graph, pair[0], pair[1]);
-            if (!meeting.is_allowed || (is_connected && !meeting.is_connected)) {
+/* Cross products come last. Without the optimizer, nothing else disturbs the written order. */
+static bool is_better(const JoinGraph *graph, const Candidate *candidate, const Candidate *than) {
+    if (than == NULL || candidate->is_connected != than->is_connected) {
+        return than == NULL || candidate->is_connected;
+    }
+    const Order *own = &candidate->order;
+    const Order *other = &than->order;
+    return graph->plan->query->settings->enable_optimizer &&
+           (own->rows < other->rows || (own->rows == other->rows && cost_of(own) < cost_of(other)));
+}
+
+/* Keeps joining the two orders that give the fewest rows, until only the first is left. */
+static void order_greedily(const JoinGraph *graph, OrderList orders) {
+    Arena *arena = graph->plan->query->arena;
+    size_t count = orders.count;
+    Candidate *pairs = ARENA_ARRAY(arena, Candidate, count > 1 ? count * count : 0);
+    size_t changed = 0;
+    for (size_t step = 1; step < count; step++) {
+        const Candidate *best = NULL;
+        for (size_t pair = 0; pair < count * count; pair++) {
+            const Order *probed = orders.items[pair / count];
+            const Order *built = orders.items[pair % count];
+            if (probed == NULL || built == NULL || probed == built) {
                 continue;
             }
-            double rows = join_graph_rows(graph, pair[0]->inputs | pair[1]->inputs);
-            Order order = combine(pair[0], pair[1], meeting, rows);
-            if (best.inputs == 0 || meeting.is_connected != is_connected ||
-                (compares && is_better_step(&order, &best))) {
-                best = order;
-                is_connected = meeting.is_connected;
-                places[0] = LESSER(probed, built);
-                places[1] = GREATER(probed, built);
+            if (step == 1 || pair / count == changed || pair % count == changed) {
+                pairs[pair] = weigh(graph, probed, built);
+            }
+            if (pairs[pair].order.inputs != 0 && is_better(graph, &pairs[pair], best)) {
+                best = &pairs[pair];
             }
         }
-    }
-    ASSERT(best.inputs != 0);
-    orders->items[places[0]] = arena_copy(graph->plan->query->arena, &best, sizeof best);
-    orders->count--;
-    for (size_t place = places[1]; place < orders->count; place++) {
-        orders->items[place] = orders->items[place + 1];
+        ASSERT(best != NULL);
+        size_t chosen = (size_t)(best - pairs);
+        changed = LESSER(chosen / count, chosen % count);
+        orders.items[changed] = arena_copy(arena, &best->order, sizeof best->order);
+        orders.items[GREATER(chosen / count, chosen % count)] = NULL;
     }
 }
 
@@ -276,10 +293,7 @@ MUST_CHECK static Status order_run(Plan *plan, PlanNode **node) {
     if (plan->query->settings->enable_optimizer && orders.count <= EXHAUSTIVE_INPUTS_MAX) {
         order_exhaustively(&graph, &orders);
     }
-    while (orders.count > 1) {
-        TRY(query_check(plan->query));
-        join_best_pair(&graph, &orders);
-    }
+    order_greedily(&graph, orders);
     return assemble(&graph, orders.items[0], node);
 }
 
