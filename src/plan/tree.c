@@ -18,7 +18,8 @@
 #include <stdint.h>
 
 enum {
-    PLAN_HEIGHT_MAX = 2000,
+    /* A batch passes through a pipeline by nested calls, with some 10 KB of stack for a join. */
+    PLAN_HEIGHT_MAX = 500,
     /* Spotting repeats takes quadratic time, and saves little in a longer list. */
     COMPARED_CONJUNCTS_MAX = 256,
 };

@@ -53,7 +53,7 @@ PlanNode *tree_reader(const Plan *plan, SharedSubplan *subplan, ColumnList sourc
 /* Exchanges a join's children, and mirrors its kind. Not for MARK or SINGLE. */
 void tree_flip_join(PlanNode *join);
 
-/* Fails if the plan has grown too tall for the passes that recurse over it. */
+/* Fails if the plan has grown too tall for those that recurse over it. */
 MUST_CHECK Status tree_check_height(const Plan *plan, const PlanNode *root);
 /* Whether it certainly gives exactly one row. */
 bool tree_is_one_row(const PlanNode *root);
