@@ -11,6 +11,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define LONG_LINE_ADVICE "check [line_delimiter], and look for a quote that is never closed"
+
 Cutter cutter_create(const CsvDialect *dialect, uint64_t header_lines, size_t field_count,
                      Budget *budget) {
     return (Cutter){
@@ -29,7 +31,13 @@ void cutter_free(Cutter *cutter) {
 
 Status cutter_fill(Cutter *cutter, Bytes *piece) {
     size_t length = LESSER(piece->length, cutter->full_bytes - cutter->pending.size);
-    TRY(buffer_append(&cutter->pending, piece->data, length));
+    Status status = buffer_append(&cutter->pending, piece->data, length);
+    if (status != OK && cutter->full_bytes > CHUNK_BYTES) {
+        return fail(status,
+                    "Line %" PRIu64 " has not ended after %zu bytes: " LONG_LINE_ADVICE ". %s",
+                    cutter->next_line, cutter->pending.size, status_message());
+    }
+    TRY(status);
     *piece = bytes_at(piece->data + length, piece->length - length);
     return OK;
 }
@@ -76,8 +84,7 @@ MUST_CHECK static Status drop_header_lines(Cutter *cutter, Buffer *records) {
         if (!record.is_whole &&
             holds_line_break(records->data + length, record.next - length - 1)) {
             return fail(ER_WRONG_VALUE,
-                        "The header line takes up the whole file: check "
-                        "[line_delimiter], and look for a quote that is never closed");
+                        "The header line takes up the whole file: " LONG_LINE_ADVICE);
         }
         length = record.next;
     }
@@ -109,9 +116,7 @@ Status cutter_cut(Cutter *cutter, bool is_last, Chunk *chunk) {
     Bytes pending = buffer_bytes(&cutter->pending);
     size_t whole_bytes = is_last ? pending.length : csv_whole_bytes(cutter->dialect, pending);
     if (pending.length - whole_bytes >= RECORD_BYTES_MAX) {
-        return fail(ER_DATA_TOO_LONG,
-                    "Line %" PRIu64 " is longer than %d MB: check [line_delimiter], and look for a "
-                    "quote that is never closed",
+        return fail(ER_DATA_TOO_LONG, "Line %" PRIu64 " is longer than %d MB: " LONG_LINE_ADVICE,
                     cutter->next_line, RECORD_BYTES_MAX >> 20);
     }
     size_t rest_bytes = pending.length - whole_bytes;

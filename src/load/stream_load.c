@@ -25,6 +25,7 @@
 #include "load/quality.h"
 #include "load/reply.h"
 #include "load/source.h"
+#include "load/turn.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "table/store.h"
@@ -41,6 +42,7 @@ struct StreamLoad {
     Failure failure;
     LoadReply reply;
     int64_t started_ns;
+    bool has_turn;
     /* While this runs, it alone uses the query's arena and the two fields below. */
     Thread *runner;
     Failure run_failure;
@@ -169,6 +171,10 @@ MUST_CHECK static Status pass_chunk(StreamLoad *load, bool is_last) {
 MUST_CHECK static Status receive(StreamLoad *load, Bytes piece) {
     TRY(query_check_cancelled(load->query));
     TRY(cutter_fill(&load->cutter, &piece));
+    if (piece.length > 0 && !load->has_turn) {
+        TRY(load_turn_take(load->query));
+        load->has_turn = true;
+    }
     while (piece.length > 0) {
         TRY(pass_chunk(load, false));
         TRY(cutter_fill(&load->cutter, &piece));
@@ -185,6 +191,10 @@ static void wind_up(StreamLoad *load) {
     cutter_free(&load->cutter);
     buffer_free(&load->chunk.text);
     load_pipe_free(&load->source.pipe);
+    if (load->has_turn) {
+        load->has_turn = false;
+        load_turn_end();
+    }
 }
 
 void stream_load_write(StreamLoad *load, Bytes piece) {

@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pymysql
 import pytest
@@ -156,3 +157,13 @@ def test_a_condition_over_many_chunks(server, database, connection, condition, w
     reply = server.stream_load(database, "t", csv_rows(0, 100_000), CSV | {"where": condition})
     assert (reply["NumberLoadedRows"], reply["NumberUnselectedRows"]) == (wanted, 100_000 - wanted)
     assert value(connection, "SELECT count(*) FROM t") == wanted
+
+
+def test_loads_take_turns_rather_than_run_out_of_memory(start_server):
+    server = start_server("--memory-limit", "256M", "--threads", "2")
+    block = csv_rows(0, 100_000)
+    with server.connect("db") as connection, ThreadPoolExecutor(24) as pool:
+        rows(connection, CREATE_TABLE)
+        replies = pool.map(lambda _: server.stream_load("db", "t", [block] * 4, CSV), range(24))
+        assert {reply["Message"] for reply in replies} == {"OK"}
+        assert value(connection, "SELECT count(*) FROM t") == 24 * 400_000
