@@ -122,6 +122,7 @@ class DuckDB:
 
         self._path = folder / "bench.duckdb"
         self._connection = duckdb.connect(self._path, config={"threads": settings.threads})
+        self.execute("SET enable_progress_bar = false")
         self.version = str(duckdb.__version__)
 
     def load(self, table: Table) -> None:

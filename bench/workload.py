@@ -95,6 +95,7 @@ class Workload:
 
 
 def export(connection: duckdb.DuckDBPyConnection, source: str, path: Path) -> None:
+    connection.execute("SET enable_progress_bar = false")
     options = "DELIMITER '\t', QUOTE '', ESCAPE '', NULLSTR '\\N', HEADER false"
     connection.execute(f"COPY (FROM {source}) TO '{path}' ({options})")
 
