@@ -19,7 +19,6 @@
 
 enum {
     DEFAULT_LIMIT_PERCENT = 80,
-    LIMIT_BYTES_MIN = 32 << 20,
     /* For what no budget sees: code, stacks and small objects. */
     UNCHARGED_BYTES_MAX = 64 << 20,
     UNCHARGED_SHARE = 16,
@@ -47,12 +46,9 @@ static const Chore chores[] = {
     {.name = "store", .period_ms = 60000, .run = maintain_store},
 };
 
-static MUST_CHECK Status divide_memory(Engine *engine, size_t limit_bytes) {
+static void divide_memory(Engine *engine, size_t limit_bytes) {
     if (limit_bytes == 0) {
         limit_bytes = memory_available_bytes() / 100 * DEFAULT_LIMIT_PERCENT;
-    } else if (limit_bytes < LIMIT_BYTES_MIN) {
-        return fail(ER_WRONG_ARGUMENTS, "A memory limit of %zu bytes is too low; the least is %dM",
-                    limit_bytes, LIMIT_BYTES_MIN >> 20);
     }
     size_t charged_bytes = limit_bytes - LESSER(limit_bytes / UNCHARGED_SHARE, UNCHARGED_BYTES_MAX);
     engine->process.name = "the share of --memory-limit for data";
@@ -62,7 +58,6 @@ static MUST_CHECK Status divide_memory(Engine *engine, size_t limit_bytes) {
     engine->work.parent = &engine->process;
     engine->admission.capacity_bytes = engine->work.limit_bytes / 100 * ADMITTED_PERCENT;
     memory_set_resident_limit(charged_bytes);
-    return OK;
 }
 
 static MUST_CHECK Status start(Engine *engine, const EngineOptions *options) {
@@ -74,7 +69,7 @@ static MUST_CHECK Status start(Engine *engine, const EngineOptions *options) {
         TRY(settings_set(&engine->defaults, setting, options->verbose_log));
         TRY(log_configure(options->verbose_log));
     }
-    TRY(divide_memory(engine, options->memory_limit_bytes));
+    divide_memory(engine, options->memory_limit_bytes);
     TRY(store_open(options->data_directory, &engine->process, &engine->store));
     TRY(pool_open(options->thread_count != 0 ? options->thread_count : thread_processor_count(),
                   &engine->pool));
