@@ -1,7 +1,12 @@
 /* Random expressions over every function and over awkward values. However one is run, by the batch,
  * by the row or narrowed, it must give the same values, and they must lie within its bounds. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -11,17 +16,11 @@
 #include "function/scalar/tables.h"
 #include "support/check.h"
 #include "support/random.h"
-#include "types/string_view.h"
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     TRIAL_COUNT = 10000,

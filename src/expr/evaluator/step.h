@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "expr/expr.h"
 #include "function/call.h"
+#include "function/function.h"
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"

@@ -14,7 +14,6 @@
 #include "kernel/scalar/search.h"
 #include "types/string_view.h"
 #include "types/type.h"
-#include "vector/vector.h"
 
 /* A symbol is a literal byte or one of these. */
 enum {

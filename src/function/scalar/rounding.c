@@ -1,5 +1,4 @@
 /* round() and its kin. Integers and decimals are rounded exactly, and stay what they are. */
-#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,12 @@
 #include "server/mysql/service.h"
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/bytes.h"
 #include "base/log.h"
 #include "base/settings.h"
@@ -14,10 +20,6 @@
 #include "server/mysql/wire.h"
 #include "sql/lexer.h"
 #include "vector/vector.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 typedef enum Command {
     COM_QUIT = 1,
