@@ -1,14 +1,17 @@
 /* A plan as text: a line for each node, with its children indented below it. */
-#include "base/arena.h"
-#include "base/text.h"
-#include "expr/expr.h"
-#include "plan/plan.h"
-#include "plan/planner.h"
-#include "plan/tree.h"
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "connector/connector.h"
+#include "expr/expr.h"
+#include "function/aggregate.h"
+#include "plan/plan.h"
+#include "plan/planner.h"
+#include "plan/tree.h"
 
 typedef struct Printer {
     const Plan *plan;

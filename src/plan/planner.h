@@ -1,5 +1,7 @@
 /* From syntax to a plan that is ready to run. */
 #pragma once
+#include <stdbool.h>
+
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -8,8 +10,6 @@
 #include "expr/expr.h"
 #include "plan/plan.h"
 #include "table/writer.h"
-#include <stdbool.h>
-#include <stddef.h>
 
 struct AstExpr;
 struct AstQuery;

@@ -1,6 +1,10 @@
 /* Constructors of nodes, aggregate calls and conjuncts. */
 #include "plan/tree.h"
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -12,10 +16,8 @@
 #include "function/aggregate.h"
 #include "plan/columns.h"
 #include "plan/plan.h"
+#include "types/type.h"
 #include "types/value.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 enum {
     /* A batch passes through a pipeline by nested calls, with some 10 KB of stack for a join. */

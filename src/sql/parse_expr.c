@@ -1,14 +1,15 @@
 /* Operators, by precedence climbing. */
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
-#include "base/query.h"
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include "types/type.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <string.h>
+
+struct Operator;
 
 typedef enum Precedence {
     PRECEDENCE_OR,

@@ -1,10 +1,12 @@
 /* The FROM clause. A comma binds less tightly than JOIN. */
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/grammar.h"
-#include <stdbool.h>
-#include <stddef.h>
+#include "sql/lexer.h"
 
 static const struct {
     const char *phrase;

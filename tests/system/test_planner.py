@@ -34,4 +34,10 @@ def test_more_tables_than_are_ordered_together(connection):
 def test_result_columns_are_named_as_they_were_written(connection):
     with connection.cursor() as cursor:
         cursor.execute("SELECT t.*, K, k  + 1, 'text', k AS other FROM (SELECT 1 AS k) t")
-        assert [column[0] for column in cursor.description] == ["k", "K", "k  + 1", "'text'", "other"]
+        assert [column[0] for column in cursor.description] == [
+            "k",
+            "K",
+            "k  + 1",
+            "'text'",
+            "other",
+        ]

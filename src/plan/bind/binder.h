@@ -2,6 +2,9 @@
  * for. A subquery becomes the right child of a join, and may read columns of the left one; the
  * optimizer undoes that. */
 #pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
 #include "base/status.h"
 #include "catalog/schema.h"
@@ -11,8 +14,8 @@
 #include "plan/planner.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
-#include <stdbool.h>
-#include <stddef.h>
+
+struct Scope;
 
 /* A column as SQL names it. */
 typedef struct Field {

@@ -1,11 +1,17 @@
 /* Binds expressions. The typing rules are those of the constructors in expr/. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "expr/expr.h"
 #include "function/aggregate.h"
 #include "plan/bind/binder.h"
+#include "plan/plan.h"
 #include "plan/planner.h"
 #include "plan/tree.h"
 #include "sql/ast.h"
@@ -13,9 +19,6 @@
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 static const Comparison comparisons[] = {
     [AST_EQUAL] = COMPARE_EQUAL,

@@ -1,25 +1,28 @@
 /* The FROM clause: tables, table functions, derived tables and joins. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <strings.h>
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
+#include "catalog/schema.h"
 #include "connector/builtin.h"
 #include "connector/connector.h"
 #include "expr/expr.h"
 #include "plan/bind/binder.h"
 #include "plan/columns.h"
 #include "plan/plan.h"
+#include "plan/planner.h"
 #include "plan/tree.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-#include <strings.h>
 
 Source bind_relation(Plan *plan, const Relation *relation, AstTableName name) {
     Source source = {.node = tree_scan(plan, relation)};

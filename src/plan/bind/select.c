@@ -1,6 +1,13 @@
 /* One SELECT, clause by clause: FROM, WHERE, GROUP BY, the select list, HAVING, DISTINCT, ORDER BY.
  */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
 #include "plan/bind/binder.h"
@@ -9,11 +16,6 @@
 #include "plan/tree.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 /* The select list with its stars spelled out. An item from a star has a field and no syntax. */
 typedef struct Item {

@@ -1,6 +1,11 @@
 /* What is certain about each column's values, and the cheaper arithmetic that this allows. */
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
+#include "catalog/schema.h"
 #include "connector/connector.h"
 #include "expr/expr.h"
 #include "function/aggregate.h"
@@ -10,8 +15,6 @@
 #include "plan/tree.h"
 #include "types/type.h"
 #include "types/value.h"
-#include <stdbool.h>
-#include <stddef.h>
 
 MUST_CHECK static Status bound_scan(Plan *plan, ScanPlan *scan, bool reads_statistics) {
     const Relation *relation = scan->relation;

@@ -1,9 +1,15 @@
 /* Aggregates one input of a join before the join, where that leaves far fewer rows to be joined.
  * The input is grouped by every column of it that is read on the way up, so each row of a group
  * would have met the same fate, and the aggregate above combines the parts. */
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
+#include "function/aggregate.h"
 #include "plan/columns.h"
 #include "plan/optimize/estimate.h"
 #include "plan/optimize/predicates.h"
@@ -12,9 +18,6 @@
 #include "plan/tree.h"
 #include "types/type.h"
 #include "types/value.h"
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
 
 /* The way from the aggregate down to a node. */
 typedef struct Path {

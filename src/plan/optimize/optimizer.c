@@ -1,13 +1,16 @@
 #include "plan/optimize/optimizer.h"
 
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
-#include <stdbool.h>
-#include <stddef.h>
+#include "types/value.h"
 
 typedef enum Need {
     ALWAYS,

@@ -1,5 +1,8 @@
 #include "plan/optimize/predicates.h"
 
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -8,8 +11,7 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "types/type.h"
-#include <stdbool.h>
-#include <stddef.h>
+#include "types/value.h"
 
 bool predicate_tests_constants(const Expr *conjunct) {
     return conjunct->kind == EXPR_IN ||

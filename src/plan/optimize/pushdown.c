@@ -1,7 +1,11 @@
 /* Moves each condition to the lowest node that has its columns. */
 #include "plan/optimize/pushdown.h"
 
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
 #include "plan/columns.h"
@@ -9,8 +13,6 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
-#include <stdbool.h>
-#include <stddef.h>
 
 /* Sinks the conjuncts that can be written over the node's child, given what the node computes. */
 MUST_CHECK static Status sink_through(Plan *plan, PlanNode *node, AssignmentList computed,

@@ -1,7 +1,11 @@
 /* What conditions do at a join: they pass to a child, carry what is known about one child's keys to
  * the other's, and turn outer joins and mark joins into simpler kinds. */
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "expr/expr.h"
 #include "plan/columns.h"
@@ -9,8 +13,7 @@
 #include "plan/optimize/pushdown.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
-#include <stdbool.h>
-#include <stddef.h>
+#include "types/value.h"
 
 enum {
     CARRIED_CONSTANTS_MAX = 1000

@@ -1,13 +1,15 @@
 /* Which subplans are worth sharing, and which of their rows. */
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
 #include "plan/optimize/pushdown.h"
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
-#include <stdbool.h>
-#include <stddef.h>
 
 enum {
     COPIED_NODES_MAX = 16
