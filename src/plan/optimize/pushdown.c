@@ -18,7 +18,11 @@
 MUST_CHECK static Status sink_through(Plan *plan, PlanNode *node, AssignmentList computed,
                                       ExprList conjuncts, ExprList *stuck) {
     ColumnSet opaque = {0};
+    ColumnSet compound = {0};
     LIST_EACH (assignment, &computed) {
+        if (assignment->expr->operand_count > 0) {
+            column_set_add(plan, &compound, assignment->id);
+        }
         if (assignment->expr->is_volatile || assignment->expr->node_count > INLINED_NODES_MAX) {
             column_set_add(plan, &opaque, assignment->id);
         }
@@ -30,9 +34,10 @@ MUST_CHECK static Status sink_through(Plan *plan, PlanNode *node, AssignmentList
     }
     ExprList below = {0};
     LIST_EACH (conjunct, &conjuncts) {
-        bool passes = (*conjunct)->reads_columns && !column_set_touches(opaque, *conjunct) &&
-                      ((*conjunct)->node_count <= INLINED_NODES_MAX ||
-                       (*conjunct)->kind == EXPR_IN || computed.count == 0);
+        bool grows_large = (*conjunct)->node_count > INLINED_NODES_MAX &&
+                           (*conjunct)->kind != EXPR_IN && column_set_touches(compound, *conjunct);
+        bool passes =
+            (*conjunct)->reads_columns && !grows_large && !column_set_touches(opaque, *conjunct);
         LIST_PUSH(plan->query->arena, passes ? &below : stuck, *conjunct);
     }
     LIST_EACH (conjunct, &below) {
