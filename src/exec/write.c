@@ -200,7 +200,7 @@ static MUST_CHECK Status join_small_leftovers(Write *write) {
             continue;
         }
         if (target != NULL && target->rows.row_count + state->rows.row_count <= JOINED_ROWS_MAX) {
-            TRY(row_store_adopt(&target->rows, &state->rows));
+            TRY(row_store_adopt(write->op, &target->rows, &(RowStore *){&state->rows}, 1));
         } else {
             target = state;
         }

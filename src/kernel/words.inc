@@ -33,15 +33,9 @@ static void TYPED(unpack)(const uint64_t *words, size_t stride, size_t row_count
     }
 }
 
-static size_t TYPED(select_members)(const void *source, size_t row_count, const WordSet *set,
-                                    uint32_t *selection) {
+static void TYPED(mark_changes)(const void *source, size_t row_count, uint8_t *restrict changes) {
     const VALUE *values = source;
-    size_t count = 0;
-    for (size_t first = 0; first < row_count; first += MEMBER_BLOCK_ROWS) {
-        size_t block_rows = LESSER(row_count - first, MEMBER_BLOCK_ROWS);
-        int64_t block[MEMBER_BLOCK_ROWS];
-        TYPED(widen)(values + first, block_rows, block);
-        count += select_block_members(block, block_rows, (uint32_t)first, *set, selection + count);
+    for (size_t row = 1; row < row_count; row++) {
+        changes[row] |= values[row] != values[row - 1];
     }
-    return count;
 }

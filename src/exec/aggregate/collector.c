@@ -13,6 +13,8 @@
 #include "exec/flow/operator.h"
 #include "exec/flow/scratch.h"
 #include "exec/rows/spill_file.h"
+#include "kernel/select.h"
+#include "kernel/words.h"
 #include "types/string_view.h"
 #include "vector/column.h"
 #include "vector/string_heap.h"
@@ -20,9 +22,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Rows for each group, above which a table has earned its keep. */
 #define USEFUL_REDUCTION 1.5
+/* Runs for each row, below which they are worth finding. */
+#define USEFUL_RUN_SHARE 0.75
 
 enum {
     CAPACITY_BYTES = 1 << 20,
@@ -31,6 +36,7 @@ enum {
     MEMORY_SHARE = 32,
     /* After a useless tableful, this many times as many rows skip the table. */
     SKIP_FACTOR = 32,
+    RUNLESS_BATCHES = 15,
 };
 
 Status collector_open(Operator *op, Arena *arena, const GroupRow *shape, SpillFile *file,
@@ -46,7 +52,7 @@ Status collector_open(Operator *op, Arena *arena, const GroupRow *shape, SpillFi
                     .table = group_table_create(arena, budget, shape),
                     .capacity_bytes_max = LESSER(share_bytes, CAPACITY_BYTES_MAX),
                     .keys = scratch_buffer(arena, budget),
-                    .missed_keys = ARENA_ARRAY(arena, Vector, key_count),
+                    .picked_keys = ARENA_ARRAY(arena, Vector, key_count),
                     .key_scratch = scratch_columns(arena, budget, NULL, key_count + 1),
                     .update_scratch = scratch_columns(arena, budget, NULL, UPDATE_SCRATCH_COLUMNS)};
     size_t row_bytes = (shape->word_count + 1) * sizeof(uint64_t);
@@ -116,21 +122,93 @@ static MUST_CHECK Status find_by_hash(Collector *collector, const Vector *keys, 
     return group_table_find(collector->table, rows, hashes, numbers);
 }
 
+static MUST_CHECK Status pick_keys(Collector *collector, const Batch *inputs, const uint32_t *rows,
+                                   size_t count) {
+    for (size_t index = 0; index < collector->shape->keys.field_count; index++) {
+        TRY(vector_gather(&inputs->columns[index], rows, count, &collector->key_scratch[index],
+                          &collector->picked_keys[index]));
+    }
+    return OK;
+}
+
+/* Neighbouring rows with one key, as sorted tables and joins give, need only one lookup. */
+typedef struct Runs {
+    const Vector *keys; /* Of each run. */
+    size_t count;
+    Selection of_row; /* Unused if each row is a run. */
+} Runs;
+
+static void mark_key_changes(const Collector *collector, const Batch *inputs, uint8_t *changes) {
+    const WordKernels *kernels = word_kernels();
+    memset(changes, false, inputs->row_count);
+    changes[0] = true;
+    for (size_t index = 0; index < collector->shape->keys.field_count; index++) {
+        const Vector *key = &inputs->columns[index];
+        if (key->form == VECTOR_CONSTANT) {
+            continue;
+        }
+        kernels->mark_changes[__builtin_ctzl(vector_value_bytes(key))](key->values,
+                                                                       inputs->row_count, changes);
+        if (key->nulls != NULL) {
+            kernels->mark_changes[0](key->nulls, inputs->row_count, changes);
+        }
+    }
+}
+
+static MUST_CHECK Status find_runs(Collector *collector, const Batch *inputs, Runs *runs) {
+    runs->keys = inputs->columns;
+    runs->count = inputs->row_count;
+    if (collector->runless_batches > 0) {
+        collector->runless_batches--;
+        return OK;
+    }
+    uint8_t changes[BATCH_ROWS];
+    mark_key_changes(collector, inputs, changes);
+    Selection firsts;
+    size_t count = select_kernels()->from_bytes(changes, NULL, inputs->row_count, firsts);
+    if ((double)count > (double)inputs->row_count * USEFUL_RUN_SHARE) {
+        collector->runless_batches = RUNLESS_BATCHES;
+        return OK;
+    }
+    uint32_t run = UINT32_MAX;
+    for (size_t row = 0; row < inputs->row_count; row++) {
+        run += changes[row];
+        runs->of_row[row] = run;
+    }
+    runs->keys = collector->picked_keys;
+    runs->count = count;
+    return pick_keys(collector, inputs, firsts, count);
+}
+
+static MUST_CHECK Status find_by_runs(Collector *collector, const Batch *inputs,
+                                      uint32_t *numbers) {
+    Runs runs;
+    TRY(find_runs(collector, inputs, &runs));
+    collector->absorbed_rows += runs.count;
+    if (runs.count == inputs->row_count) {
+        return find_by_hash(collector, runs.keys, runs.count, numbers);
+    }
+    Selection found;
+    TRY(find_by_hash(collector, runs.keys, runs.count, found));
+    gather_values(found, sizeof *found, runs.of_row, inputs->row_count, numbers);
+    return OK;
+}
+
 static MUST_CHECK Status find_groups(Collector *collector, const Batch *inputs, uint32_t *numbers) {
     Selection missed;
     size_t count = 0;
     TRY(code_cache_look_up(collector->cache, inputs->columns, inputs->row_count, numbers, missed,
                            &count));
     if (count == inputs->row_count) {
-        TRY(find_by_hash(collector, inputs->columns, count, numbers));
+        TRY(find_by_runs(collector, inputs, numbers));
         code_cache_learn(collector->cache, numbers, NULL, count);
-    } else if (count > 0) {
-        for (size_t index = 0; index < collector->shape->keys.field_count; index++) {
-            TRY(vector_gather(&inputs->columns[index], missed, count,
-                              &collector->key_scratch[index], &collector->missed_keys[index]));
-        }
+        return OK;
+    }
+    collector->absorbed_rows += inputs->row_count;
+    if (count > 0) {
         Selection found;
-        TRY(find_by_hash(collector, collector->missed_keys, count, found));
+        TRY(pick_keys(collector, inputs, missed, count));
+        TRY(find_by_hash(collector, collector->picked_keys, count, found));
         for (size_t index = 0; index < count; index++) {
             numbers[missed[index]] = found[index];
         }
@@ -148,25 +226,29 @@ static MUST_CHECK Status add_to_table(Collector *collector, const Batch *inputs)
         TRY(group_row_update(collector->shape, inputs, groups, &collector->table->heap,
                              collector->update_scratch));
     }
-    collector->absorbed_rows += inputs->row_count;
     return make_room(collector);
 }
 
-/* Makes each row a group of its own. */
+/* Makes each run a group of its own. */
 static MUST_CHECK Status add_to_partitions(Collector *collector, const Batch *inputs) {
     const GroupRow *shape = collector->shape;
+    Runs runs;
+    TRY(find_runs(collector, inputs, &runs));
     size_t row_bytes = shape->word_count * sizeof(uint64_t);
-    TRY(buffer_fill_zeros(collector->keys, inputs->row_count * row_bytes));
+    TRY(buffer_fill_zeros(collector->keys, runs.count * row_bytes));
     KeyRows rows = {.words = (uint64_t *)collector->keys->data,
                     .stride = shape->word_count,
-                    .count = inputs->row_count};
+                    .count = runs.count};
     uint64_t hashes[BATCH_ROWS];
-    TRY(keys_encode(&shape->keys, inputs->columns, collector->key_scratch, rows, hashes));
+    Column *scratch = &collector->key_scratch[shape->keys.field_count];
+    TRY(keys_encode(&shape->keys, runs.keys, scratch, rows, hashes));
     if (shape->states.count > 0) {
-        uint8_t *groups[BATCH_ROWS];
-        for (size_t row = 0; row < rows.count; row++) {
-            groups[row] = collector->keys->data + (row * row_bytes);
+        for (size_t row = 0; runs.count == inputs->row_count && row < runs.count; row++) {
+            runs.of_row[row] = (uint32_t)row;
         }
+        uint8_t *groups[BATCH_ROWS];
+        word_kernels()->address(collector->keys->data, row_bytes, runs.of_row, inputs->row_count,
+                                groups);
         TRY(group_row_update(shape, inputs, groups, NULL, collector->update_scratch));
     }
     StringHeap *heap = partitions_heap(collector->partitions);

@@ -25,10 +25,11 @@ typedef struct Collector {
     CodeCache *cache;
     size_t capacity_bytes;
     size_t capacity_bytes_max;
-    size_t absorbed_rows; /* By the table since it was last empty. */
-    size_t skipping_rows; /* How many more will skip it. */
+    size_t absorbed_rows;   /* By the table since it was last empty; a run counts as one. */
+    size_t skipping_rows;   /* How many more will skip it. */
+    size_t runless_batches; /* How many more will be taken to have no runs of equal keys. */
     Buffer *keys;
-    Vector *missed_keys;
+    Vector *picked_keys;
     Column *key_scratch;
     Column *update_scratch;
 } Collector;

@@ -188,7 +188,8 @@ static MUST_CHECK Status widen(Vector *vector, size_t row_count, Column *scratch
 static MUST_CHECK Status prepare_arguments(const StateField *state, const Batch *inputs,
                                            const uint32_t *rows, size_t row_count, Column *scratch,
                                            Vector *out) {
-    for (size_t index = 0; index < state->argument_count; index++, scratch += 3) {
+    for (size_t index = 0; index < state->argument_count;
+         index++, scratch += ARGUMENT_SCRATCH_COLUMNS) {
         out[index] = inputs->columns[state->arguments[index]];
         if (rows != NULL) {
             TRY(vector_gather(&out[index], rows, row_count, &scratch[0], &out[index]));
@@ -234,13 +235,40 @@ static MUST_CHECK Status update_state(const StateField *state, bool is_grouped, 
     return accumulator->update(states, arguments);
 }
 
+static bool can_fuse(const StateField *state, const Batch *inputs) {
+    return state->accumulator->adds_words && !state->may_see_nothing &&
+           (state->argument_count == 0 || inputs->columns[state->arguments[0]].nulls == NULL);
+}
+
+static MUST_CHECK Status fuse(const StateField *state, const Batch *inputs, Column *scratch,
+                              FusedSums *sums) {
+    static const int64_t ones[] = {[0 ... BATCH_ROWS - 1] = 1};
+    Vector argument = {.values = ones};
+    if (!state->accumulator->ignores_values) {
+        TRY(prepare_arguments(state, inputs, NULL, inputs->row_count, scratch, &argument));
+    }
+    sums->offsets[sums->count] = state->offset;
+    sums->inputs[sums->count++] = argument.values;
+    return OK;
+}
+
 Status group_row_update(const GroupRow *shape, const Batch *inputs, uint8_t *const *groups,
                         StringHeap *heap, Column *scratch) {
+    bool is_grouped = shape->keys.field_count > 0;
+    FusedSums sums = {0};
     LIST_EACH (state, &shape->states) {
+        Column *unused = scratch + (sums.count * ARGUMENT_SCRATCH_COLUMNS);
         States states = {
             .rows = groups, .offset = state->offset, .count = inputs->row_count, .heap = heap};
-        TRY(update_state(state, shape->keys.field_count > 0, inputs, states, scratch));
+        TRY(is_grouped && can_fuse(state, inputs)
+                ? fuse(state, inputs, unused, &sums)
+                : update_state(state, is_grouped, inputs, states, unused));
+        if (sums.count == FUSED_SUMS_MAX) {
+            fused_sums_update(&sums, groups, inputs->row_count);
+            sums.count = 0;
+        }
     }
+    fused_sums_update(&sums, groups, inputs->row_count);
     return OK;
 }
 

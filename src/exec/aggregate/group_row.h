@@ -34,8 +34,9 @@ typedef struct GroupRow {
 } GroupRow;
 
 enum {
-    /* How many columns group_row_update() needs as scratch. */
-    UPDATE_SCRATCH_COLUMNS = 3 * AGGREGATE_ARGUMENTS_MAX
+    /* How many columns group_row_update() needs as scratch: for one argument, and in all. */
+    ARGUMENT_SCRATCH_COLUMNS = 3,
+    UPDATE_SCRATCH_COLUMNS = ARGUMENT_SCRATCH_COLUMNS * (FUSED_SUMS_MAX + AGGREGATE_ARGUMENTS_MAX),
 };
 
 GroupRow group_row_create(Operator *op);

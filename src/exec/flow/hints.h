@@ -3,7 +3,7 @@
 #pragma once
 #include "base/arena.h"
 #include "expr/expr.h"
-#include "kernel/words.h"
+#include "kernel/members.h"
 #include "plan/plan.h"
 #include <stdint.h>
 

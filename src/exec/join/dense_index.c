@@ -8,6 +8,7 @@
 #include "exec/join/join_table.h"
 #include "exec/join/key_set.h"
 #include "exec/join/shape.h"
+#include "kernel/members.h"
 #include "kernel/select.h"
 #include "kernel/words.h"
 #include "types/type.h"
@@ -34,21 +35,23 @@ static size_t drop_nulls(const Vector *key, uint32_t *rows, size_t count) {
 /* Lists the rows whose key is in the bitmap and, if there are heads, the place of each one's. */
 static size_t locate(const JoinTable *table, const Vector *key, size_t row_count, uint32_t *rows,
                      uint32_t *places) {
-    const WordKernels *kernels = word_kernels();
+    const MemberKernels *kernels = member_kernels();
     const WordSet *set = &table->sets[0];
     int64_t values[BATCH_ROWS];
     if (key->form == VECTOR_FLAT) {
-        kernels->widen[key->layout](key->values, row_count, values);
+        word_kernels()->widen[key->layout](key->values, row_count, values);
     }
     for (size_t row = 0; key->form == VECTOR_CONSTANT && row < row_count; row++) {
         values[row] = (int64_t)vector_integer(key, 0);
     }
-    size_t count = kernels->select_members[LAYOUT_I64](values, row_count, set, rows);
+    size_t count = key->form == VECTOR_FLAT
+                       ? kernels->select[key->layout](key->values, row_count, set, rows)
+                       : kernels->select[LAYOUT_I64](values, row_count, set, rows);
     if (key->nulls != NULL) {
         count = drop_nulls(key, rows, count);
     }
     if (table->heads != NULL) {
-        kernels->place_members(values, rows, count, set, table->ranks, places);
+        kernels->place(values, rows, count, set, table->ranks, places);
     }
     return count;
 }
@@ -81,7 +84,7 @@ Status dense_index_build(Operator *op, JoinTable *table) {
     size_t row_count = table->rows.row_count;
     uint32_t *ranks = NULL;
     TRY(join_allocate_rows(op, key_set_words(set), &ranks));
-    size_t key_count = word_kernels()->count_ranks(set->bits, key_set_words(set), ranks);
+    size_t key_count = member_kernels()->count_ranks(set->bits, key_set_words(set), ranks);
     table->ranks = set->span / POSITIONS_PER_ROW < row_count ? NULL : ranks;
     size_t head_count = table->ranks != NULL ? key_count : set->span + 1;
     TRY(join_allocate_rows(op, head_count, &table->heads));

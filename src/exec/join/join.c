@@ -173,11 +173,8 @@ static MUST_CHECK Status join_in_memory(Round *round) {
     Operator *op = round->op;
     TRY(per_slot_enter(round->gathered, 0));
     RowStore *rows = round->gathered->states[0];
-    for (size_t slot = 1; slot < round->gathered->count; slot++) {
-        if (round->gathered->states[slot] != NULL) {
-            TRY(row_store_adopt(rows, round->gathered->states[slot]));
-        }
-    }
+    RowStore *const *others = (RowStore *const *)round->gathered->states + 1;
+    TRY(row_store_adopt(op, rows, others, round->gathered->count - 1));
     if (rows->row_count == 0 && join_drops_unmatched_probes(round->shape)) {
         return OK;
     }

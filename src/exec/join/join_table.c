@@ -8,7 +8,7 @@
 #include "exec/join/join_index.h"
 #include "exec/join/key_set.h"
 #include "exec/join/shape.h"
-#include "kernel/words.h"
+#include "kernel/members.h"
 #include "types/type.h"
 #include "vector/vector.h"
 #include <stdbool.h>

@@ -5,7 +5,7 @@
 #include "base/status.h"
 #include "exec/flow/operator.h"
 #include "exec/join/shape.h"
-#include "kernel/words.h"
+#include "kernel/members.h"
 #include "vector/vector.h"
 #include <stdbool.h>
 #include <stddef.h>

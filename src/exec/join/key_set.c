@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/scratch.h"
+#include "kernel/members.h"
 #include "kernel/words.h"
 #include "vector/vector.h"
 #include <stdbool.h>
@@ -19,7 +20,7 @@ enum {
     SPARSE_WORDS_MAX = 1 << 19,
     WORDS_PER_BUILD_ROW = 2,
     MEMORY_SHARE = 64,
-    BLOOM_KEYS_PER_WORD = 4,
+    BLOOM_KEYS_PER_HALF = 2,
 };
 
 /* Widens the values of one batch that are not NULL, and says how many there are. */
@@ -41,8 +42,8 @@ static size_t present_values(const Vector *key, size_t first, size_t row_count, 
 static void add_values(const WordSet *set, const int64_t *values, size_t count, uint64_t *bits) {
     if (set->bloom_shift != 0) {
         for (size_t index = 0; index < count; index++) {
-            uint64_t hash = bloom_hash(values[index]);
-            bits[hash >> set->bloom_shift] |= bloom_bits(hash);
+            uint32_t hash = bloom_hash(values[index]);
+            ((uint32_t *)bits)[hash >> set->bloom_shift] |= bloom_bits(hash);
         }
         return;
     }
@@ -69,7 +70,8 @@ static size_t bitmap_words_max(const Operator *op, size_t row_count, double prob
     size_t affordable = budget_limit(op->query->budget) / MEMORY_SHARE / sizeof(uint64_t);
     size_t sparse = (size_t)LESSER(probe_rows / PROBE_ROWS_PER_WORD, SPARSE_WORDS_MAX);
     size_t dense = (row_count + 1) * WORDS_PER_BUILD_ROW;
-    return GREATER(LESSER(sparse, affordable), dense);
+    size_t allowed = GREATER(LESSER(sparse, affordable), dense);
+    return LESSER(allowed, BITMAP_WORDS_MAX);
 }
 
 Status key_set_build(Operator *op, const Vector *key, size_t row_count, double probe_rows,
@@ -80,8 +82,8 @@ Status key_set_build(Operator *op, const Vector *key, size_t row_count, double p
         if (!allows_bloom) {
             return OK;
         }
-        out->bloom_shift = (unsigned)__builtin_clzl((row_count / BLOOM_KEYS_PER_WORD) | 1);
-        word_count = (size_t)1 << (64 - out->bloom_shift);
+        out->bloom_shift = (unsigned)__builtin_clz((uint32_t)(row_count / BLOOM_KEYS_PER_HALF) | 1);
+        word_count = (size_t)1 << (31 - out->bloom_shift);
     }
     Buffer *bits = scratch_buffer(op->arena, op->query->budget);
     TRY(buffer_fill_zeros(bits, word_count * sizeof(uint64_t)));

@@ -3,7 +3,7 @@
 #pragma once
 #include "base/status.h"
 #include "exec/flow/operator.h"
-#include "kernel/words.h"
+#include "kernel/members.h"
 #include "vector/vector.h"
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,5 +18,5 @@ static inline bool key_set_is_bitmap(const WordSet *set) {
 }
 
 static inline size_t key_set_words(const WordSet *bitmap) {
-    return (bitmap->span / 64) + 1;
+    return (bitmap->span / 64) + 2;
 }

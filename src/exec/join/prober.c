@@ -7,6 +7,7 @@
 #include "exec/flow/operator.h"
 #include "exec/flow/per_slot.h"
 #include "exec/flow/scratch.h"
+#include "exec/join/build_columns.h"
 #include "exec/join/join_table.h"
 #include "exec/join/shape.h"
 #include "expr/evaluator.h"
@@ -24,8 +25,6 @@
 #include <string.h>
 
 enum {
-    /* The strings of a build side with no more rows than this leave as a dictionary. */
-    DICTIONARY_ROWS_MAX = 65536,
     TASK_ROWS = 8 * BATCH_ROWS,
 };
 
@@ -34,8 +33,8 @@ struct Prober {
     const JoinShape *shape;
     const JoinTable *table;
     const Layout *output_layouts;
-    Dictionary *dictionaries; /* For each build column; with an id of zero if it is not one. */
-    uint8_t *build_matched;   /* NULL unless the join keeps build rows. */
+    const Vector *build_columns;
+    uint8_t *build_matched; /* NULL unless the join keeps build rows. */
     PerSlot *slots;
 };
 
@@ -93,30 +92,6 @@ static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void
     return OK;
 }
 
-static MUST_CHECK Status pick_build(const Prober *prober, Picker *picker, const uint32_t *rows,
-                                    size_t count) {
-    const Batch *build = &prober->table->rows;
-    for (size_t index = 0; index < picker->count; index++) {
-        size_t position = picker->positions[index];
-        if (position == NOT_LISTED) {
-            continue;
-        }
-        Vector source = build->columns[position];
-        Vector *out = &picker->columns[index];
-        if (build->row_count == 1) {
-            source.form = VECTOR_CONSTANT;
-        } else if (prober->dictionaries[position].id != 0 && source.nulls == NULL) {
-            *out = (Vector){.layout = LAYOUT_STRING,
-                            .form = VECTOR_DICTIONARY,
-                            .values = rows,
-                            .dictionary = &prober->dictionaries[position]};
-            continue;
-        }
-        TRY(vector_gather(&source, rows, count, &picker->scratch[index], out));
-    }
-    return OK;
-}
-
 static MUST_CHECK Status pick_pairs(const Prober *prober, const ProbeState *state,
                                     const Pairs *pairs, PairPicker *picker, Batch *out) {
     bool is_every_row = prober->table->next == NULL && pairs->count == state->batch->row_count;
@@ -125,7 +100,7 @@ static MUST_CHECK Status pick_pairs(const Prober *prober, const ProbeState *stat
     *out = (Batch){.columns = picker->probe.columns,
                    .column_count = picker->probe.count,
                    .row_count = pairs->count};
-    return pick_build(prober, &picker->build, pairs->build, pairs->count);
+    return picker_run(&picker->build, prober->build_columns, pairs->build, pairs->count);
 }
 
 /* Makes NULL every output that `present` does not give. */
@@ -351,7 +326,7 @@ static MUST_CHECK Status emit_build_rows(void *context, size_t slot, size_t task
         for (size_t index = 0; index < count; index++) {
             rows[index] += (uint32_t)first;
         }
-        TRY(pick_build(prober, picker, rows, count));
+        TRY(picker_run(picker, prober->build_columns, rows, count));
         pad_outputs(prober, picker);
         TRY(operator_emit(prober->op, slot, picker->columns, count));
     }
@@ -359,25 +334,18 @@ static MUST_CHECK Status emit_build_rows(void *context, size_t slot, size_t task
 }
 
 Status prober_create(Operator *op, const JoinTable *table, Prober **out) {
-    const Batch *rows = &table->rows;
+
     Prober *prober = ARENA_NEW(op->arena, Prober);
     *prober = (Prober){.op = op,
                        .shape = table->shape,
                        .table = table,
                        .output_layouts = operator_layouts(op, &op->node->outputs),
-                       .dictionaries = ARENA_ARRAY(op->arena, Dictionary, rows->column_count),
+
                        .slots = per_slot_create(op, sizeof(ProbeState), open_state, prober)};
-    for (size_t index = 0; index < rows->column_count; index++) {
-        if (rows->columns[index].layout == LAYOUT_STRING &&
-            rows->row_count <= DICTIONARY_ROWS_MAX) {
-            prober->dictionaries[index] = (Dictionary){.id = dictionary_new_id(),
-                                                       .count = (uint32_t)rows->row_count,
-                                                       .entries = rows->columns[index].values};
-        }
-    }
+    TRY(build_columns_prepare(op, table, &prober->build_columns));
     if (table->shape->build_keeps != KEEPS_NONE) {
         Buffer *matched = scratch_buffer(op->arena, op->query->budget);
-        TRY(buffer_fill_zeros(matched, rows->row_count));
+        TRY(buffer_fill_zeros(matched, table->rows.row_count));
         prober->build_matched = matched->data;
     }
     *out = prober;

@@ -3,12 +3,17 @@
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/status.h"
+#include "exec/flow/operator.h"
 #include "exec/flow/scratch.h"
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
 #include <stddef.h>
 #include <stdint.h>
+
+enum {
+    PARALLEL_ROWS_MIN = 16384
+};
 
 RowStore row_store_create(Arena *arena, Budget *budget, const Layout *layouts,
                           size_t column_count) {
@@ -35,13 +40,45 @@ Status row_store_append(RowStore *store, const Vector *columns, const uint32_t *
     return OK;
 }
 
-Status row_store_adopt(RowStore *store, RowStore *source) {
-    TRY(check_room(store, source->row_count));
-    for (size_t index = 0; index < store->column_count; index++) {
-        TRY(column_adopt(&store->columns[index], &source->columns[index]));
+typedef struct Adoption {
+    RowStore *store;
+    RowStore *const *sources;
+    size_t source_count;
+} Adoption;
+
+static MUST_CHECK Status adopt_column(void *context, size_t slot, size_t column) {
+    (void)slot;
+    const Adoption *adoption = context;
+    for (size_t index = 0; index < adoption->source_count; index++) {
+        RowStore *source = adoption->sources[index];
+        if (source != NULL && source->row_count > 0) {
+            TRY(column_adopt(&adoption->store->columns[column], &source->columns[column]));
+        }
     }
-    store->row_count += source->row_count;
-    source->row_count = 0;
+    return OK;
+}
+
+Status row_store_adopt(Operator *op, RowStore *store, RowStore *const *sources,
+                       size_t source_count) {
+    size_t row_count = 0;
+    for (size_t index = 0; index < source_count; index++) {
+        row_count += sources[index] != NULL ? sources[index]->row_count : 0;
+    }
+    TRY(check_room(store, row_count));
+    Adoption adoption = {.store = store, .sources = sources, .source_count = source_count};
+    if (row_count > PARALLEL_ROWS_MIN) {
+        TRY(operator_run_tasks(op, NULL, store->column_count, adopt_column, &adoption));
+    }
+    for (size_t column = 0; row_count <= PARALLEL_ROWS_MIN && column < store->column_count;
+         column++) {
+        TRY(adopt_column(&adoption, 0, column));
+    }
+    store->row_count += row_count;
+    for (size_t index = 0; index < source_count; index++) {
+        if (sources[index] != NULL) {
+            sources[index]->row_count = 0;
+        }
+    }
     return OK;
 }
 

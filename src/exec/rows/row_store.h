@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/status.h"
+#include "exec/flow/operator.h"
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
@@ -21,8 +22,9 @@ RowStore row_store_create(Arena *arena, Budget *budget, const Layout *layouts, s
 /* `rows` picks the rows of `columns`; NULL takes the first `row_count`. */
 MUST_CHECK Status row_store_append(RowStore *store, const Vector *columns, const uint32_t *rows,
                                    size_t row_count);
-/* Moves the rows of `source` to the end of `store`. */
-MUST_CHECK Status row_store_adopt(RowStore *store, RowStore *source);
+/* Moves the rows of `sources`, any of which may be NULL, to the end of `store`. */
+MUST_CHECK Status row_store_adopt(Operator *op, RowStore *store, RowStore *const *sources,
+                                  size_t source_count);
 /* Flat vectors, valid until the store changes. */
 Batch row_store_batch(RowStore *store);
 size_t row_store_memory_bytes(const RowStore *store);

@@ -13,8 +13,8 @@
 #include "exec/sort/order.h"
 #include "expr/evaluator.h"
 #include "expr/expr.h"
+#include "kernel/members.h"
 #include "kernel/select.h"
-#include "kernel/words.h"
 #include "plan/plan.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -290,8 +290,7 @@ static MUST_CHECK Status test_rows(Sieve *sieve, PassState *state, RowSet rows, 
     if (pass->kind == PASS_KEYS) {
         Vector flat;
         TRY(vector_flatten(&sieve->inputs[0], rows.count, sieve->flat, &flat));
-        *count =
-            word_kernels()->select_members[flat.layout](flat.values, rows.count, pass->keys, kept);
+        *count = member_kernels()->select[flat.layout](flat.values, rows.count, pass->keys, kept);
         return OK;
     }
     if (state->evaluator == NULL) {

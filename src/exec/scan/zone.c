@@ -4,7 +4,7 @@
 #include "base/status.h"
 #include "connector/connector.h"
 #include "expr/expr.h"
-#include "kernel/words.h"
+#include "kernel/members.h"
 #include "types/type.h"
 #include "types/value.h"
 #include <stdbool.h>

@@ -2,7 +2,7 @@
 #pragma once
 #include "connector/connector.h"
 #include "expr/expr.h"
-#include "kernel/words.h"
+#include "kernel/members.h"
 #include "types/value.h"
 #include <stdbool.h>
 

@@ -199,12 +199,12 @@ static MUST_CHECK Status gather_batch(void *context, size_t slot, const Batch *b
 static MUST_CHECK Status finish_in_memory(Sort *sort, Consumer output) {
     TRY(per_slot_enter(sort->slots, 0));
     SortState *state = sort->slots->states[0];
+    RowStore **others = ARENA_ARRAY(sort->op->arena, RowStore *, sort->slots->count);
     for (size_t slot = 1; slot < sort->slots->count; slot++) {
         SortState *other = sort->slots->states[slot];
-        if (other != NULL) {
-            TRY(row_store_adopt(&state->rows, &other->rows));
-        }
+        others[slot] = other != NULL ? &other->rows : NULL;
     }
+    TRY(row_store_adopt(sort->op, &state->rows, others, sort->slots->count));
     return push_sorted(sort, state, sort->op, BATCH_ROWS, output);
 }
 

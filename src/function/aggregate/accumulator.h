@@ -32,6 +32,7 @@ typedef struct Accumulator {
     bool holds_string;  /* The state begins with a StringView. */
     bool sees_nulls;
     bool ignores_values; /* It only counts its inputs, and is not given them. */
+    bool adds_words;     /* Its state is a word, to which it adds each input, or one for each. */
     MUST_CHECK Status (*update)(States states, const Vector *input);
     /* Optional. Adds `row_count` inputs, at least one, to a single state. */
     void (*update_one)(void *state, const Vector *input, size_t row_count);
@@ -42,6 +43,21 @@ typedef struct Accumulator {
 
 /* `sum_fits_word` promises that no sum of the inputs leaves 64 bits. */
 const Accumulator *aggregate_accumulator(const AggregateSignature *signature, bool sum_fits_word);
+
+enum {
+    FUSED_SUMS_MAX = 6
+};
+
+/* Updates of accumulators that add words. */
+typedef struct FusedSums {
+    size_t count;
+    size_t offsets[FUSED_SUMS_MAX];
+    const int64_t *inputs[FUSED_SUMS_MAX];
+} FusedSums;
+
+/* Makes them all in one pass. Each addition waits for the last to the same group, so where groups
+ * are few, several take no longer than one. */
+void fused_sums_update(const FusedSums *sums, uint8_t *const *rows, size_t row_count);
 
 static inline void *state_at(States states, size_t index) {
     return states.rows[index] + states.offset;

@@ -41,6 +41,41 @@ static MUST_CHECK Status count_update(States states, const Vector *input) {
     return OK;
 }
 
+static ALWAYS_INLINE void add_fused(FusedSums sums, size_t count, uint8_t *const *rows,
+                                    size_t row_count) {
+    for (size_t row = 0; row < row_count; row++) {
+        uint8_t *group = rows[row];
+#pragma GCC unroll 6
+        for (size_t index = 0; index < count; index++) {
+            *(uint64_t *)(group + sums.offsets[index]) += (uint64_t)sums.inputs[index][row];
+        }
+    }
+}
+
+void fused_sums_update(const FusedSums *sums, uint8_t *const *rows, size_t row_count) {
+    switch (sums->count) {
+    case 0:
+        break;
+    case 1:
+        add_fused(*sums, 1, rows, row_count);
+        break;
+    case 2:
+        add_fused(*sums, 2, rows, row_count);
+        break;
+    case 3:
+        add_fused(*sums, 3, rows, row_count);
+        break;
+    case 4:
+        add_fused(*sums, 4, rows, row_count);
+        break;
+    case 5:
+        add_fused(*sums, 5, rows, row_count);
+        break;
+    default:
+        add_fused(*sums, FUSED_SUMS_MAX, rows, row_count);
+    }
+}
+
 static void count_update_one(void *state, const Vector *input, size_t row_count) {
     (void)input;
     *(uint64_t *)state += row_count;
@@ -138,6 +173,7 @@ static MUST_CHECK Status decimal_sum_finish(StateRun states, Type result, Column
 const Accumulator count_accumulator = {
     .state_bytes = sizeof(uint64_t),
     .ignores_values = true,
+    .adds_words = true,
     .update = count_update,
     .update_one = count_update_one,
     .combine = word_sum_combine,
@@ -146,6 +182,7 @@ const Accumulator count_accumulator = {
 
 const Accumulator word_sum_accumulator = {
     .state_bytes = sizeof(uint64_t),
+    .adds_words = true,
     .update = word_sum_update,
     .update_one = word_sum_update_one,
     .combine = word_sum_combine,
