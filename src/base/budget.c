@@ -6,18 +6,34 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Adds to one level whether or not it fits, then tries to make it fit. */
-static bool add_to_level(Budget *level, size_t bytes) {
-    size_t used = atomic_fetch_add(&level->used_bytes, bytes) + bytes;
-    while (level->limit_bytes != 0 && used > level->limit_bytes) {
-        if (level->reclaim == NULL || bytes > level->limit_bytes ||
-            level->reclaim(level->reclaim_context, used - level->limit_bytes) == 0) {
+/* Never adds what does not fit, even for a moment: that would fail the charges of other threads. */
+static bool try_add(Budget *level, size_t bytes) {
+    size_t limit = level->limit_bytes != 0 ? level->limit_bytes : SIZE_MAX;
+    size_t used = atomic_load(&level->used_bytes);
+    do {
+        if (used > limit - bytes) {
             return false;
         }
-        used = atomic_load(&level->used_bytes);
-    }
+    } while (!atomic_compare_exchange_weak(&level->used_bytes, &used, used + bytes));
+    used += bytes;
     size_t peak = atomic_load(&level->peak_bytes);
     while (used > peak && !atomic_compare_exchange_weak(&level->peak_bytes, &peak, used)) {
+    }
+    return true;
+}
+
+/* Adds to one level if it fits, or can be made to. */
+static bool add_to_level(Budget *level, size_t bytes) {
+    if (level->limit_bytes != 0 && bytes > level->limit_bytes) {
+        return false;
+    }
+    while (!try_add(level, bytes)) {
+        size_t wanted = atomic_load(&level->used_bytes) + bytes;
+        if (wanted > level->limit_bytes &&
+            (level->reclaim == NULL ||
+             level->reclaim(level->reclaim_context, wanted - level->limit_bytes) == 0)) {
+            return try_add(level, bytes); /* Another thread may have just reclaimed it all. */
+        }
     }
     return true;
 }
@@ -27,7 +43,7 @@ Status budget_charge(Budget *budget, size_t bytes) {
         if (add_to_level(level, bytes)) {
             continue;
         }
-        for (Budget *charged = budget; charged != level->parent; charged = charged->parent) {
+        for (Budget *charged = budget; charged != level; charged = charged->parent) {
             atomic_fetch_sub(&charged->used_bytes, bytes);
         }
         return fail(
@@ -42,7 +58,10 @@ Status budget_charge(Budget *budget, size_t bytes) {
 bool budget_force(Budget *budget, size_t bytes) {
     bool fitted = true;
     for (Budget *level = budget; level != NULL; level = level->parent) {
-        fitted &= add_to_level(level, bytes);
+        if (!add_to_level(level, bytes)) {
+            atomic_fetch_add(&level->used_bytes, bytes);
+            fitted = false;
+        }
     }
     return fitted;
 }
