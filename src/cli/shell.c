@@ -1,6 +1,5 @@
 /* `dory sql`. A script stops at its first error, and the shell carries on. */
 #include <errno.h>
-#include <ftw.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,6 +17,7 @@
 #include "cli/interrupt.h"
 #include "cli/options.h"
 #include "cli/printer.h"
+#include "cli/scratch_directory.h"
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "sql/lexer.h"
@@ -147,36 +147,11 @@ static Status run_session(Session *session, const Options *options) {
     return status;
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
-    (void)facts;
-    (void)kind;
-    (void)walk;
-    return remove(path);
-}
-
-static void remove_tree(void *path) {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-}
-
-/* The directory is removed along with `arena`. */
-static Status make_scratch_directory(Arena *arena, const char **out) {
-    const char *parent = getenv("TMPDIR");
-    parent = parent != NULL && parent[0] != '\0' ? parent : "/tmp";
-    char *path = arena_printf(arena, "%s/dory-XXXXXX", parent);
-    if (mkdtemp(path) == NULL) {
-        return fail(ER_ERROR_ON_WRITE, "Cannot create a directory in %s: %s", parent,
-                    strerror(errno));
-    }
-    arena_defer(arena, remove_tree, path);
-    *out = path;
-    return OK;
-}
-
 Status shell_run(const Options *options) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     EngineOptions engine_options = options->engine;
     if (engine_options.data_directory == NULL) {
-        TRY(make_scratch_directory(arena, &engine_options.data_directory));
+        TRY(scratch_directory_create(arena, &engine_options.data_directory, &engine_options.files));
     }
     Engine *engine = NULL;
     TRY(engine_open(&engine_options, &engine));

@@ -10,8 +10,10 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "engine/admission.h"
 #include "engine/session.h"
 #include "engine/state.h"
+#include "io/file_system.h"
 #include "table/store.h"
 #include <stdbool.h>
 #include <stddef.h>
@@ -70,7 +72,8 @@ static MUST_CHECK Status start(Engine *engine, const EngineOptions *options) {
         TRY(log_configure(options->verbose_log));
     }
     divide_memory(engine, options->memory_limit_bytes);
-    TRY(store_open(options->data_directory, &engine->process, &engine->store));
+    const FileSystem *files = options->files != NULL ? options->files : &local_file_system;
+    TRY(store_open_on(files, options->data_directory, &engine->process, &engine->store));
     TRY(pool_open(options->thread_count != 0 ? options->thread_count : thread_processor_count(),
                   &engine->pool));
     return daemon_start(chores, COUNT_OF(chores), engine, &engine->daemon);

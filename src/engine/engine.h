@@ -2,11 +2,13 @@
 #pragma once
 #include "base/budget.h"
 #include "base/status.h"
+#include "io/file_system.h"
 #include "table/store.h"
 #include <stddef.h>
 
 typedef struct EngineOptions {
     const char *data_directory;
+    const FileSystem *files;   /* NULL for the local one. */
     size_t thread_count;       /* Zero for every processor. */
     size_t memory_limit_bytes; /* Zero for most of the machine or the cgroup. */
     const char *verbose_log;   /* As for log_configure(), or NULL. */
