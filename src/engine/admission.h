@@ -1,5 +1,6 @@
 /* Makes queries wait their turn when memory would not hold them all. They go in the order they
- * came, except that a small one never waits. All zeros but `capacity_bytes` is a ready queue. */
+ * came, except that a small one never waits and a few modest ones may overtake. All zeros but
+ * `capacity_bytes` is a ready queue. */
 #pragma once
 #include "base/query.h"
 #include "base/status.h"
@@ -11,12 +12,14 @@ typedef struct Admission {
     Mutex lock; /* Guards the rest. Takes no other lock. */
     Condition changed;
     size_t reserved_bytes;
+    size_t overtaking_bytes; /* On top of the capacity. */
     struct Ticket *waiting;
 } Admission;
 
 typedef struct Ticket {
     Admission *admission; /* NULL unless it holds a reservation. */
     size_t bytes;
+    size_t *account; /* The count that they were added to. */
     struct Ticket *next;
 } Ticket;
 
