@@ -1,5 +1,6 @@
 #include "engine/session.h"
 
+#include "base/arena.h"
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -136,6 +137,10 @@ Status session_begin_query(Session *session, Bytes description, Query **out) {
     session->since_ns = clock_now_ns();
     *out = query;
     return OK;
+}
+
+const Query *session_query(const Session *session) {
+    return session->query;
 }
 
 void session_end_query(Session *session) {

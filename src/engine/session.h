@@ -56,5 +56,7 @@ void session_cancel(Session *session);
 
 /* For work that is not SQL, such as a load: a query that can be listed, killed and timed out. */
 MUST_CHECK Status session_begin_query(Session *session, Bytes description, Query **out);
+/* The one under way, or NULL. For the thread that uses the session. */
+const Query *session_query(const Session *session);
 /* Destroys that query. */
 void session_end_query(Session *session);

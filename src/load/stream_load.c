@@ -208,6 +208,7 @@ void stream_load_write(StreamLoad *load, Bytes piece) {
 }
 
 MUST_CHECK static Status complete(StreamLoad *load) {
+    TRY(query_check_cancelled(load->query));
     TRY(pass_chunk(load, true));
     if (load->runner == NULL) {
         load_pipe_close(&load->source.pipe);

@@ -3,8 +3,9 @@
 import contextlib
 import subprocess
 
+ENDLESS_NUMBERS = 'numbers("number" = "10000000000000")'
 # Would run for hours, in constant memory.
-ENDLESS_QUERY = 'SELECT sum(number * number % 7) FROM numbers("number" = "10000000000000")'
+ENDLESS_QUERY = f"SELECT sum(number * number % 7) FROM {ENDLESS_NUMBERS}"
 CREATE_TABLE = "CREATE TABLE t (id BIGINT NOT NULL, amount INT, note STRING) DUPLICATE KEY (id)"
 CSV = {"column_separator": ","}
 

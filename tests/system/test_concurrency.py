@@ -8,7 +8,15 @@ import pytest
 from pymysql.constants import COMMAND
 
 from tests.support.server import rows, value, wait_until
-from tests.support.work import CREATE_TABLE, ENDLESS_QUERY
+from tests.support.work import (
+    CREATE_TABLE,
+    CSV,
+    ENDLESS_NUMBERS,
+    ENDLESS_QUERY,
+    csv_rows,
+    stored_files,
+    unfinished_upload,
+)
 
 
 @pytest.fixture
@@ -43,6 +51,72 @@ def test_a_dropped_connection_stops_its_query(start_server, prompt_s):
     wait_until(server.busy, "the query runs")
     connection._force_close()
     wait_until(lambda: not server.busy(), "the query stops", prompt_s)
+
+
+def running(connection, text):
+    """The ids of the connections whose statement holds `text`."""
+    listed = rows(connection, "SHOW FULL PROCESSLIST")
+    return [row[0] for row in listed if text in (row[-1] or "")]
+
+
+def test_kill_query_stops_a_query_whose_client_does_not_read(server, connection, prompt_s):
+    with server.connect() as victim:
+        stream = victim.cursor(pymysql.cursors.SSCursor)
+        stream.execute(f"SELECT number AS unread FROM {ENDLESS_NUMBERS}")
+        wait_until(lambda: not server.busy(), "the socket is full")
+        rows(connection, f"KILL QUERY {victim.thread_id()}")
+        wait_until(lambda: not running(connection, "unread"), "the query ends", prompt_s)
+        with pytest.raises(pymysql.MySQLError, match="interrupted"):
+            stream.fetchall()
+        assert value(victim, "SELECT 1") == 1
+
+
+def test_a_client_that_does_not_read_is_dropped(server, connection, prompt_s):
+    victim = server.connect(init_command="SET net_write_timeout = 1")
+    sql = f"SELECT number AS unread FROM {ENDLESS_NUMBERS}"
+    victim._execute_command(COMMAND.COM_QUERY, sql)
+    wait_until(lambda: running(connection, "unread"), "the query runs")
+    wait_until(lambda: not running(connection, "unread"), "the query ends", 10 * prompt_s)
+    victim._force_close()
+
+
+def test_kill_query_ends_a_load_whose_client_has_stalled(server, database, connection, prompt_s):
+    rows(connection, CREATE_TABLE)
+    files = stored_files(server)
+    with unfinished_upload(server, database):
+        wait_until(lambda: not server.busy(), "the load has read all that was sent")
+        [load] = running(connection, f"Stream Load into {database}.t")
+        rows(connection, f"KILL QUERY {load}")
+        wait_until(lambda: not running(connection, "Stream Load"), "the load ends", prompt_s)
+        wait_until(lambda: stored_files(server) <= files, "its files are removed", prompt_s)
+    assert value(connection, "SELECT count(*) FROM t") == 0
+
+
+def test_a_load_that_times_out_between_rows_keeps_none(server, database, connection):
+    rows(connection, CREATE_TABLE)
+
+    def body():
+        yield csv_rows(0, 10)
+        wait_until(lambda: running(connection, "Stream Load"), "the load begins")
+        wait_until(lambda: not running(connection, "Stream Load"), "the load times out", 10)
+        yield csv_rows(10, 10)
+
+    reply = server.stream_load(database, "t", body(), CSV | {"timeout": "1"})
+    assert (reply["Status"], "timeout" in reply["Message"]) == ("Fail", True)
+    assert value(connection, "SELECT count(*) FROM t") == 0
+
+
+def test_a_scan_passes_queries_that_have_reserved_all_the_memory(start_server, prompt_s):
+    server = start_server("--memory-limit", "256M", "--threads", "2")
+    hungry = f"SELECT sum(sleep(1000)), count(DISTINCT number) FROM {ENDLESS_NUMBERS}"
+    with server.connect("db", read_timeout=5 * prompt_s) as connection:
+        rows(connection, CREATE_TABLE)
+        assert server.stream_load("db", "t", csv_rows(0, 100_000), CSV)["Status"] == "Success"
+        hogs = [server.connect() for _ in range(3)]
+        for hog in hogs:
+            hog._execute_command(COMMAND.COM_QUERY, hungry)
+        wait_until(lambda: len(running(connection, "sleep")) == 3, "the long queries run or queue")
+        assert value(connection, "SELECT length(note) FROM t WHERE id = 7") == 40
 
 
 def test_a_short_query_passes_long_ones(start_server, prompt_s):

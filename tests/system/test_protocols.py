@@ -13,6 +13,7 @@ import subprocess
 import pymysql
 import pytest
 from pymysql.constants import CLIENT, COMMAND
+from pymysql.protocol import FieldDescriptorPacket
 
 from tests.support.process import HOST, PATIENCE_S
 from tests.support.server import rows, value
@@ -65,6 +66,18 @@ def test_commands_other_than_queries(server, database):
     with pytest.raises(pymysql.MySQLError) as caught:
         server.connect("absent")
     assert caught.value.args[0] == 1049
+
+
+def test_the_field_list_that_clients_complete_names_from(connection):
+    rows(connection, "CREATE TABLE t (id INT NOT NULL, note STRING)")
+    connection._execute_command(COMMAND.COM_FIELD_LIST, b"t\0")
+    fields = [connection._read_packet(FieldDescriptorPacket) for _ in range(2)]
+    assert [(field.name, field.flags & 1) for field in fields] == [("id", 1), ("note", 0)]
+    assert connection._read_packet().is_eof_packet()
+    with pytest.raises(pymysql.MySQLError, match="absent"):
+        connection._execute_command(COMMAND.COM_FIELD_LIST, b"absent\0")
+        connection._read_packet()
+    assert value(connection, "SELECT 1") == 1
 
 
 def test_every_truncated_login_is_refused(server):

@@ -31,7 +31,8 @@ typedef struct Route {
     MUST_CHECK Status (*begin)(Request *request);
     void (*receive)(Request *request, Bytes piece);
     void (*abort)(Request *request);
-    /* The body is complete. Gives the JSON of the reply, which lasts as long as the request. */
+    /* The body is complete, or the session's query is cancelled. Gives the JSON of the reply, which
+     * lasts as long as the request. */
     const char *(*finish)(Request *request);
 } Route;
 

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/library.h"
 #include "base/log.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "engine/engine.h"
@@ -39,6 +40,7 @@ DEFINE_LIBRARY(http, "libmicrohttpd.so.12", HTTP_FUNCTIONS);
 enum {
     CONNECTION_BUFFER_BYTES = 512 << 10,
     IDLE_SECONDS_MAX = 900,
+    CANCEL_CHECK_MS = 20,
 };
 
 typedef struct Conversation {
@@ -47,7 +49,8 @@ typedef struct Conversation {
     bool is_closed;
     Request request;    /* Its arena is NULL between requests. */
     const Route *route; /* From its `begin` until its `finish`. */
-    /* The reply to a request that is turned down, kept while its body is read and dropped. */
+    /* The reply to a request that is turned down or cancelled, kept while its body is read and
+     * dropped. */
     unsigned refusal_code;
     const char *refusal;
     const char *allowed_method;
@@ -205,10 +208,24 @@ static void on_connection(void *conversation, struct MHD_Connection *connection,
     ((Conversation *)conversation)->is_closed = event == MHD_CONNECTION_NOTIFY_CLOSED;
 }
 
-static void drive(const Conversation *conversation, struct MHD_Daemon *daemon) {
+/* A client that stops sending must not keep a cancelled load's label, memory and files. */
+static void give_up_if_cancelled(Conversation *conversation) {
+    const Route *route = conversation->route;
+    const Session *session = conversation->request.session;
+    const Query *query = route != NULL && session != NULL ? session_query(session) : NULL;
+    if (query != NULL && query_check_cancelled(query) != OK) {
+        conversation->route = NULL;
+        conversation->refusal = route->finish(&conversation->request);
+    }
+}
+
+static void drive(Conversation *conversation, struct MHD_Daemon *daemon) {
     int socket = conversation->peer->socket;
     bool has_ended = false;
-    while (http.MHD_run_wait(daemon, -1) == MHD_YES && !conversation->is_closed) {
+    while (http.MHD_run_wait(daemon, conversation->route != NULL ? CANCEL_CHECK_MS : -1) ==
+               MHD_YES &&
+           !conversation->is_closed) {
+        give_up_if_cancelled(conversation);
         /* The library waits for edges, and misses an end of input that comes together with the
          * last bytes. A shutdown makes one more edge. */
         if (!has_ended && recv(socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 0) {

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/status.h"
+#include "catalog/schema.h"
 #include "plan/plan.h"
 #include "server/mysql/wire.h"
 #include "types/string_view.h"
@@ -140,7 +141,7 @@ static uint32_t display_width(Type type) {
     return wire_types[type.id].width + places + (type.scale > 0) + (type.length * 4);
 }
 
-static Status reply_column(Wire *wire, const ResultColumn *column) {
+static Status reply_column(Wire *wire, const ResultColumn *column, bool has_default) {
     Type type = column->type;
     ASSERT(type.id < COUNT_OF(wire_types));
     bool is_text = wire_types[type.id].is_text;
@@ -157,7 +158,8 @@ static Status reply_column(Wire *wire, const ResultColumn *column) {
     out = put_fixed(out,
                     (column->is_nullable ? 0 : COLUMN_NOT_NULL) | (is_text ? 0 : COLUMN_BINARY), 2);
     out = put_fixed(out, type_is_float(type) ? PLACES_NOT_FIXED : type.scale, 1);
-    return wire_end(wire, put_fixed(out, 0, 2));
+    out = put_fixed(out, 0, 2);
+    return wire_end(wire, has_default ? put_fixed(out, MARK_NULL, 1) : out);
 }
 
 Status reply_columns(Wire *wire, const ResultColumn *columns, size_t column_count, uint16_t flags) {
@@ -165,7 +167,18 @@ Status reply_columns(Wire *wire, const ResultColumn *columns, size_t column_coun
     TRY(wire_begin(wire, WIRE_LENGTH_BYTES_MAX, &out));
     TRY(wire_end(wire, put_length(out, column_count)));
     for (size_t index = 0; index < column_count; index++) {
-        TRY(reply_column(wire, &columns[index]));
+        TRY(reply_column(wire, &columns[index], false));
+    }
+    return reply_end(wire, flags);
+}
+
+Status reply_fields(Wire *wire, const TableSchema *schema, uint16_t flags) {
+    for (size_t index = 0; index < schema->column_count; index++) {
+        const ColumnDef *definition = &schema->columns[index];
+        ResultColumn column = {.name = definition->name,
+                               .type = definition->type,
+                               .is_nullable = definition->is_nullable};
+        TRY(reply_column(wire, &column, true));
     }
     return reply_end(wire, flags);
 }

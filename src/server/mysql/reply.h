@@ -1,6 +1,7 @@
 /* The messages with which the server answers a command. Each is queued on the wire. */
 #pragma once
 #include "base/status.h"
+#include "catalog/schema.h"
 #include "plan/plan.h"
 #include "server/mysql/wire.h"
 #include "vector/vector.h"
@@ -23,3 +24,5 @@ MUST_CHECK Status reply_columns(Wire *wire, const ResultColumn *columns, size_t 
                                 uint16_t flags);
 MUST_CHECK Status reply_rows(Wire *wire, const ResultColumn *columns, const Batch *batch);
 MUST_CHECK Status reply_end(Wire *wire, uint16_t flags);
+/* The whole answer to COM_FIELD_LIST. Defaults are given as NULL. */
+MUST_CHECK Status reply_fields(Wire *wire, const TableSchema *schema, uint16_t flags);

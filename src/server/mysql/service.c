@@ -9,6 +9,7 @@
 #include "base/budget.h"
 #include "base/bytes.h"
 #include "base/log.h"
+#include "base/query.h"
 #include "base/settings.h"
 #include "base/status.h"
 #include "engine/engine.h"
@@ -19,12 +20,14 @@
 #include "server/mysql/reply.h"
 #include "server/mysql/wire.h"
 #include "sql/lexer.h"
+#include "table/store.h"
 #include "vector/vector.h"
 
 typedef enum Command {
     COM_QUIT = 1,
     COM_INIT_DB = 2,
     COM_QUERY = 3,
+    COM_FIELD_LIST = 4,
     COM_PING = 14,
     COM_STMT_PREPARE = 22,
     COM_STMT_SEND_LONG_DATA = 24,
@@ -39,6 +42,7 @@ enum {
 
 typedef struct Conversation {
     Wire wire;
+    Engine *engine;
     Session *session;
     bool allows_several_statements;
     bool has_quit;
@@ -57,7 +61,11 @@ static Status send_columns(void *context, const ResultColumn *columns, size_t co
 
 static Status send_rows(void *context, const Batch *batch) {
     Conversation *conversation = context;
-    return reply_rows(&conversation->wire, conversation->columns, batch);
+    /* A client that stops reading must not keep a cancelled query, and its memory, alive. */
+    conversation->wire.query = session_query(conversation->session);
+    Status status = reply_rows(&conversation->wire, conversation->columns, batch);
+    conversation->wire.query = NULL;
+    return status;
 }
 
 static Status send_completion(void *context, const Completion *completion) {
@@ -107,6 +115,30 @@ static Status use_database(Conversation *conversation, Bytes name) {
     return session_use(conversation->session, arena_text(arena, name));
 }
 
+static Status send_fields(Conversation *conversation, Query *query, Bytes name) {
+    if (query->database == NULL) {
+        return fail(ER_NO_DB, "No database selected");
+    }
+    Snapshot *table = NULL;
+    TRY(store_pin(engine_store(conversation->engine), query, query->database,
+                  arena_text(query->arena, name), &table));
+    return reply_fields(&conversation->wire, snapshot_schema(table), server_flags(conversation));
+}
+
+/* The stock clients complete column names from this. */
+static Status list_fields(Conversation *conversation, Reader *request) {
+    Bytes table = read_terminated(request);
+    Bytes pattern = read_terminated(request);
+    if (pattern.length > 0 && !bytes_equal(pattern, bytes_of("%"))) {
+        return fail(ER_NOT_SUPPORTED, "A field list takes no pattern: use SHOW COLUMNS ... LIKE");
+    }
+    Query *query = NULL;
+    TRY(session_begin_query(conversation->session, bytes_of("Field list"), &query));
+    Status status = send_fields(conversation, query, table);
+    session_end_query(conversation->session);
+    return status;
+}
+
 /* Queues the reply, unless it is an error. */
 static Status run_command(Conversation *conversation, Bytes message) {
     Reader reader = reader_over(message.data, message.length);
@@ -120,6 +152,8 @@ static Status run_command(Conversation *conversation, Bytes message) {
     case COM_INIT_DB:
         TRY(use_database(conversation, read_terminated(&reader)));
         break;
+    case COM_FIELD_LIST:
+        return list_fields(conversation, &reader);
     case COM_RESET_CONNECTION:
         session_reset(conversation->session);
         break;
@@ -140,13 +174,13 @@ static Status run_command(Conversation *conversation, Bytes message) {
 }
 
 /* A failure here ends the connection. */
-static Status converse(Conversation *conversation, Engine *engine, Peer *peer) {
+static Status converse(Conversation *conversation, Peer *peer) {
     Wire *wire = &conversation->wire;
     Client client = {.address = peer->address,
                      .has_left = peer_has_left,
                      .disconnect = peer_disconnect,
                      .context = peer};
-    TRY(session_open(engine, &client, &conversation->session));
+    TRY(session_open(conversation->engine, &client, &conversation->session));
     TRY(handshake_run(wire, conversation->session, &conversation->allows_several_statements));
     TRY(reply_ok(wire, 0, server_flags(conversation), NULL));
     while (!conversation->has_quit) {
@@ -178,8 +212,9 @@ static void part(Wire *wire, const Peer *peer, Status reason) {
 static void serve(void *engine, Peer *peer) {
     Budget *budget = engine_budget(engine);
     Conversation conversation = {
-        .wire = {.socket = peer->socket, .input.budget = budget, .output.budget = budget}};
-    part(&conversation.wire, peer, converse(&conversation, engine, peer));
+        .wire = {.socket = peer->socket, .input.budget = budget, .output.budget = budget},
+        .engine = engine};
+    part(&conversation.wire, peer, converse(&conversation, peer));
     session_close(conversation.session);
 }
 

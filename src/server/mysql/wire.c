@@ -1,6 +1,7 @@
 #include "server/mysql/wire.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,7 +11,9 @@
 
 #include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/log.h"
+#include "base/query.h"
 #include "base/status.h"
 
 enum {
@@ -18,6 +21,7 @@ enum {
     PACKET_BYTES_MAX = 0xffffff,
     READ_BYTES = 4 << 10,
     FLUSH_BYTES = 64 << 10,
+    CANCEL_CHECK_MS = 20,
     KEPT_BYTES_MAX = 256 << 10, /* A buffer that has grown past this is freed once it is empty. */
 };
 
@@ -26,17 +30,13 @@ void wire_free(Wire *wire) {
     buffer_free(&wire->output);
 }
 
-static void set_timeout(int socket, int option, int64_t seconds, int64_t *current) {
-    if (seconds != *current) {
-        *current = seconds;
-        setsockopt(socket, SOL_SOCKET, option, &(struct timeval){.tv_sec = seconds},
+void wire_set_timeouts(Wire *wire, int64_t read_seconds, int64_t write_seconds) {
+    if (read_seconds != wire->read_timeout_seconds) {
+        setsockopt(wire->socket, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = read_seconds},
                    sizeof(struct timeval));
     }
-}
-
-void wire_set_timeouts(Wire *wire, int64_t read_seconds, int64_t write_seconds) {
-    set_timeout(wire->socket, SO_RCVTIMEO, read_seconds, &wire->read_timeout_seconds);
-    set_timeout(wire->socket, SO_SNDTIMEO, write_seconds, &wire->write_timeout_seconds);
+    wire->read_timeout_seconds = read_seconds;
+    wire->write_timeout_seconds = write_seconds;
 }
 
 /* Grows with what arrives, never with what a header promises. */
@@ -113,15 +113,40 @@ Status wire_end(Wire *wire, const uint8_t *end) {
     return wire->output.size >= FLUSH_BYTES ? wire_flush(wire) : OK;
 }
 
+/* Breaks the wire if the client takes too long. */
+static Status await_room(Wire *wire) {
+    struct pollfd watched = {.fd = wire->socket, .events = POLLOUT};
+    int64_t deadline_ns = clock_now_ns() + (wire->write_timeout_seconds * NS_PER_SECOND);
+    while (clock_now_ns() < deadline_ns) {
+        if (poll(&watched, 1, CANCEL_CHECK_MS) > 0) {
+            return OK;
+        }
+        if (wire->query != NULL) {
+            TRY(query_check_cancelled(wire->query));
+        }
+    }
+    wire->is_broken = true;
+    return OK;
+}
+
 Status wire_flush(Wire *wire) {
     Buffer *output = &wire->output;
-    for (size_t sent = 0; sent < output->size && !wire->is_broken;) {
-        ssize_t count = send(wire->socket, output->data + sent, output->size - sent, MSG_NOSIGNAL);
-        wire->is_broken = count < 0 && errno != EINTR;
-        sent += (size_t)GREATER(count, 0);
+    Status status = OK;
+    size_t sent = 0;
+    while (sent < output->size && !wire->is_broken && status == OK) {
+        ssize_t count = send(wire->socket, output->data + sent, output->size - sent,
+                             MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (count >= 0) {
+            sent += (size_t)count;
+        } else if (errno == EAGAIN) {
+            status = await_room(wire);
+        } else {
+            wire->is_broken = errno != EINTR;
+        }
     }
-    remove_bytes(output, 0, output->size);
-    return wire->is_broken ? fail(ER_NET_WRITE, "The client has left or has stopped reading") : OK;
+    remove_bytes(output, 0, wire->is_broken ? output->size : sent);
+    return wire->is_broken ? fail(ER_NET_WRITE, "The client has left or has stopped reading")
+                           : status;
 }
 
 uint64_t read_length(Reader *reader) {

@@ -1,8 +1,9 @@
 /* MySQL's packets over one socket. A message of 16 MB or more takes several packets; callers see
- * only whole messages. Invariant: after a failure to send, nothing more is sent. */
+ * only whole messages. Invariant: once it is broken, nothing more is sent. */
 #pragma once
 #include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/query.h"
 #include "base/status.h"
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,6 +24,8 @@ typedef struct Wire {
     Buffer input;
     size_t consumed_bytes; /* Of `input`. */
     Buffer output;
+    /* Optional. Cancelling it ends a wait for the client to read; what is unsent stays queued. */
+    const Query *query;
 } Wire;
 
 void wire_free(Wire *wire);
