@@ -162,6 +162,8 @@ CLICKHOUSE_TYPES = {
     "DATETIME": "DateTime('UTC')",
 }
 CLICKHOUSE_SETTINGS = {
+    # A query that takes longer counts as failed, and is left out of the means.
+    "max_execution_time": 20,
     "use_query_cache": 0,
     "use_query_condition_cache": 0,
     # Standard SQL: outer joins pad with NULL.

@@ -120,5 +120,6 @@ Status run_limit(Operator *op) {
     limit.slots = per_slot_create(op, sizeof(LimitState), open_state, &limit);
     Consumer consumer = operator_relay(op, limit_batch, &limit);
     consumer.is_satisfied = &limit.is_satisfied;
-    return operator_run_child(op, operator_child(op, 0), consumer, (Hints){0});
+    Hints hints = {.first_rows = plan->partition.count == 0 ? limit.end : 0};
+    return operator_run_child(op, operator_child(op, 0), consumer, hints);
 }

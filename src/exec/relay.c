@@ -55,7 +55,8 @@ Status run_filter(Operator *op) {
     TRY(expr_logic(op->query, EXPR_AND, conjuncts->items, conjuncts->count, &filter.condition));
     filter.slots = per_slot_create(op, sizeof(FilterState), open_filter_state, &filter);
     Consumer consumer = operator_relay(op, filter_batch, &filter);
-    return operator_run_child(op, operator_child(op, 0), consumer, op->hints);
+    Hints hints = {.filters = op->hints.filters, .bound = op->hints.bound};
+    return operator_run_child(op, operator_child(op, 0), consumer, hints);
 }
 
 static const Expr *output_expr(const Operator *op, ColumnId column) {

@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    STRING_INLINE_BYTES = 12
+    STRING_INLINE_BYTES = 12,
+    STRING_PREFETCH_ROWS = 12, /* How far ahead to call string_prefetch(). */
 };
 
 typedef union StringView {
@@ -73,6 +74,13 @@ static inline StringView string_view_padded(const uint8_t *data, size_t length) 
     uint64_t tail = load_u64(data + 4) & tails[is_long ? STRING_INLINE_BYTES + 1 : length];
     uint64_t pointer = (uintptr_t)data & -(uint64_t)is_long;
     return (StringView){.words = {length | (head << 32), tail | pointer}};
+}
+
+/* For loops that will soon read a string from far away. Harmless on a short one. */
+static inline void string_prefetch(const StringView *string) {
+    const uint8_t *data = string_data(string);
+    __builtin_prefetch(data);
+    __builtin_prefetch(data + string->length - 1);
 }
 
 static inline bool string_equal(const StringView *left, const StringView *right) {

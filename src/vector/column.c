@@ -128,15 +128,11 @@ static MUST_CHECK Status append_borrowed(Column *column, const Vector *source, c
 }
 
 static MUST_CHECK Status keep_strings(Column *column, size_t first_row) {
-    StringView *strings = (StringView *)column->values.data;
-    for (size_t row = first_row; row < column->row_count; row++) {
-        Status status = string_heap_keep(&column->heap, &strings[row]);
-        if (status != OK) {
-            column->row_count = first_row;
-            return status;
-        }
-    }
-    return OK;
+    Status status =
+        string_heap_keep_all(&column->heap, (StringView *)column->values.data + first_row,
+                             sizeof(StringView), column->row_count - first_row);
+    column->row_count = status == OK ? column->row_count : first_row;
+    return status;
 }
 
 Status column_append(Column *column, const Vector *source, const uint32_t *rows, size_t row_count) {

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/status.h"
+#include "types/string_view.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -68,4 +69,14 @@ void string_heap_adopt(StringHeap *heap, StringHeap *source) {
     heap->blocks = source->blocks;
     heap->total_bytes += source->total_bytes;
     *source = (StringHeap){.budget = source->budget};
+}
+
+Status string_heap_keep_all(StringHeap *heap, StringView *first, size_t stride_bytes,
+                            size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        size_t coming = LESSER(index + STRING_PREFETCH_ROWS, count - 1);
+        string_prefetch((StringView *)((uint8_t *)first + (coming * stride_bytes)));
+        TRY(string_heap_keep(heap, (StringView *)((uint8_t *)first + (index * stride_bytes))));
+    }
+    return OK;
 }

@@ -55,3 +55,8 @@ MUST_CHECK static inline Status string_heap_keep(StringHeap *heap, StringView *s
     }
     return OK;
 }
+
+/* The same for `count` strings that lie `stride_bytes` apart. After a failure some are still
+ * borrowed. */
+MUST_CHECK Status string_heap_keep_all(StringHeap *heap, StringView *first, size_t stride_bytes,
+                                       size_t count);

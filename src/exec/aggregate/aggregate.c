@@ -5,6 +5,8 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "exec/aggregate/collector.h"
+#include "exec/aggregate/emitter.h"
+#include "exec/aggregate/front.h"
 #include "exec/aggregate/group_row.h"
 #include "exec/aggregate/group_table.h"
 #include "exec/aggregate/key_layout.h"
@@ -31,47 +33,35 @@ enum {
     PRESIZED_GROUPS_MAX = 1 << 17,
 };
 
-/* Where an output comes from: a key, or else a state. */
-typedef struct Output {
-    const KeyField *key;
-    const StateField *state;
-    Type type;
-} Output;
-
 typedef struct Aggregate {
     Operator *op;
     GroupRow shape;
-    Output *outputs;
-    const Layout *output_layouts;
+    Front *front;
+    Emitter *emitter;
     SpillFile *file;
     PerSlot *collectors;
-    PerSlot *emitters;
+    PerSlot *mergers;
     GroupTable *merged; /* When there are no partitions. */
 } Aggregate;
 
-typedef struct Emitter {
+typedef struct Merger {
     GroupTable *table;
     Buffer *piece;
-    Column *columns;
-    Vector *vectors;
-} Emitter;
+} Merger;
 
 static MUST_CHECK Status open_collector(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Aggregate *aggregate = owner;
-    return collector_open(aggregate->op, arena, &aggregate->shape, aggregate->file, out);
+    return collector_open(aggregate->op, arena, &aggregate->shape, aggregate->file,
+                          aggregate->front, out);
 }
 
-static MUST_CHECK Status open_emitter(void *owner, size_t slot, Arena *arena, void *out) {
+static MUST_CHECK Status open_merger(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Aggregate *aggregate = owner;
     Budget *budget = aggregate->op->query->budget;
-    size_t count = aggregate->op->node->outputs.count;
-    *(Emitter *)out =
-        (Emitter){.table = group_table_create(arena, budget, &aggregate->shape),
-                  .piece = scratch_buffer(arena, budget),
-                  .columns = scratch_columns(arena, budget, aggregate->output_layouts, count),
-                  .vectors = ARENA_ARRAY(arena, Vector, count)};
+    *(Merger *)out = (Merger){.table = group_table_create(arena, budget, &aggregate->shape),
+                              .piece = scratch_buffer(arena, budget)};
     return OK;
 }
 
@@ -81,22 +71,10 @@ static MUST_CHECK Status collect_batch(void *context, size_t slot, const Batch *
     return collector_add(aggregate->collectors->states[slot], batch);
 }
 
-static MUST_CHECK Status emit_groups(Aggregate *aggregate, size_t slot, KeyRows rows) {
-    TRY(per_slot_enter(aggregate->emitters, slot));
-    Emitter *emitter = aggregate->emitters->states[slot];
-    for (size_t index = 0; index < aggregate->op->node->outputs.count; index++) {
-        const Output *output = &aggregate->outputs[index];
-        Column *column = &emitter->columns[index];
-        TRY(output->key != NULL ? keys_decode(output->key, rows, column)
-                                : group_row_finish(output->state, output->type, rows, column));
-        emitter->vectors[index] = column_vector(column);
-    }
-    return operator_emit(aggregate->op, slot, emitter->vectors, rows.count);
-}
-
 static MUST_CHECK Status emit_merged(void *context, size_t slot, size_t index) {
     Aggregate *aggregate = context;
-    return emit_groups(aggregate, slot, group_table_rows(aggregate->merged, index * BATCH_ROWS));
+    return emitter_push(aggregate->emitter, slot,
+                        group_table_rows(aggregate->merged, index * BATCH_ROWS));
 }
 
 static MUST_CHECK Status merge_table(GroupTable *target, const GroupTable *source) {
@@ -137,8 +115,8 @@ static MUST_CHECK Status flush_collector(void *context, size_t slot, size_t inde
 
 static MUST_CHECK Status emit_partition(void *context, size_t slot, size_t partition) {
     Aggregate *aggregate = context;
-    TRY(per_slot_enter(aggregate->emitters, slot));
-    Emitter *emitter = aggregate->emitters->states[slot];
+    TRY(per_slot_enter(aggregate->mergers, slot));
+    Merger *merger = aggregate->mergers->states[slot];
     Collector *const *collectors = (Collector *const *)aggregate->collectors->states;
     size_t row_count = 0;
     for (size_t index = 0; index < aggregate->collectors->count; index++) {
@@ -146,18 +124,18 @@ static MUST_CHECK Status emit_partition(void *context, size_t slot, size_t parti
             row_count += partitions_row_count(collectors[index]->partitions, partition);
         }
     }
-    GroupTable *table = emitter->table;
+    GroupTable *table = merger->table;
     /* Partitions have much the same number of groups, so the last is a guide to this one. */
     size_t expected_count = table->count > 0 ? table->count + BATCH_ROWS : PRESIZED_GROUPS_MAX;
     TRY(group_table_reset(table, LESSER(row_count, expected_count)));
     table->borrows_strings = spill_file_bytes(aggregate->file) == 0;
     for (size_t index = 0; index < aggregate->collectors->count; index++) {
         if (collectors[index] != NULL) {
-            TRY(partitions_merge(collectors[index]->partitions, partition, emitter->piece, table));
+            TRY(partitions_merge(collectors[index]->partitions, partition, merger->piece, table));
         }
     }
     for (size_t first = 0; first < table->count; first += BATCH_ROWS) {
-        TRY(emit_groups(aggregate, slot, group_table_rows(table, first)));
+        TRY(emitter_push(aggregate->emitter, slot, group_table_rows(table, first)));
     }
     return OK;
 }
@@ -192,43 +170,24 @@ static GroupTable *choose_merged(const PerSlot *collectors) {
                                                                                       : NULL;
 }
 
-static Output find_output(const Aggregate *aggregate, ColumnId column) {
-    const AggregatePlan *plan = &aggregate->op->node->aggregate;
-    const GroupRow *shape = &aggregate->shape;
-    for (size_t index = 0; index < plan->keys.count; index++) {
-        if (plan->keys.items[index].id == column) {
-            return (Output){.key = &shape->keys.fields[index]};
-        }
-    }
-    for (size_t index = 0; index < plan->calls.count; index++) {
-        if (plan->calls.items[index].id == column) {
-            return (Output){.state = &shape->states.items[shape->state_of_call[index]],
-                            .type = plan->calls.items[index].signature.result};
-        }
-    }
-    UNREACHABLE();
-}
-
 Status run_aggregate(Operator *op) {
-    const ColumnList *outputs = &op->node->outputs;
-    Aggregate aggregate = {.op = op,
-                           .shape = group_row_create(op),
-                           .outputs = ARENA_ARRAY(op->arena, Output, outputs->count),
-                           .output_layouts = operator_layouts(op, outputs),
-                           .file = spill_file_create(op->arena, op->query)};
-    for (size_t index = 0; index < outputs->count; index++) {
-        aggregate.outputs[index] = find_output(&aggregate, outputs->items[index]);
-    }
+    Aggregate aggregate = {
+        .op = op, .shape = group_row_create(op), .file = spill_file_create(op->arena, op->query)};
+    aggregate.front = front_create(op, &aggregate.shape.keys);
+    aggregate.emitter = emitter_create(op, &aggregate.shape, aggregate.front);
     aggregate.collectors = per_slot_create(op, sizeof(Collector), open_collector, &aggregate);
-    aggregate.emitters = per_slot_create(op, sizeof(Emitter), open_emitter, &aggregate);
+    aggregate.mergers = per_slot_create(op, sizeof(Merger), open_merger, &aggregate);
     TRY(per_slot_enter(aggregate.collectors, 0));
 
     const AggregatePlan *plan = &op->node->aggregate;
     PlanNode *child = operator_child(op, 0);
     Projector *projector = projector_create(op, aggregate.shape.inputs, &child->outputs);
     Consumer consumer = {.consume = collect_batch, .context = &aggregate};
-    Hints hints = hints_through(op->arena, (Hints){.filters = op->hints.filters}, plan->keys.items,
-                                plan->keys.count);
+    Hints hints = {.filters = op->hints.filters};
+    if (aggregate.front != NULL) {
+        hints.bound = front_bound(aggregate.front);
+    }
+    hints = hints_through(op->arena, hints, plan->keys.items, plan->keys.count);
     TRY(operator_run_child(op, child, projector_consumer(projector, consumer), hints));
     aggregate.merged = choose_merged(aggregate.collectors);
     return aggregate.merged != NULL ? finish_in_one_table(&aggregate)

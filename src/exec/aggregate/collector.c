@@ -6,6 +6,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "exec/aggregate/code_cache.h"
+#include "exec/aggregate/front.h"
 #include "exec/aggregate/group_row.h"
 #include "exec/aggregate/group_table.h"
 #include "exec/aggregate/key_layout.h"
@@ -40,7 +41,7 @@ enum {
 };
 
 Status collector_open(Operator *op, Arena *arena, const GroupRow *shape, SpillFile *file,
-                      Collector *out) {
+                      Front *front, Collector *out) {
     Budget *budget = op->query->budget;
     size_t key_count = shape->keys.field_count;
     size_t share_bytes = budget_limit(budget) / MEMORY_SHARE / op->execution->slot_count;
@@ -49,6 +50,7 @@ Status collector_open(Operator *op, Arena *arena, const GroupRow *shape, SpillFi
                     .arena = arena,
                     .shape = shape,
                     .file = file,
+                    .front = front,
                     .table = group_table_create(arena, budget, shape),
                     .capacity_bytes_max = LESSER(share_bytes, CAPACITY_BYTES_MAX),
                     .keys = scratch_buffer(arena, budget),
@@ -58,6 +60,10 @@ Status collector_open(Operator *op, Arena *arena, const GroupRow *shape, SpillFi
     size_t row_bytes = (shape->word_count + 1) * sizeof(uint64_t);
     bool all_may_fit = op->node->estimated_rows * (double)row_bytes < CAPACITY_BYTES_MAX / 2.0;
     out->capacity_bytes = LESSER(all_may_fit ? SIZE_MAX : CAPACITY_BYTES, out->capacity_bytes_max);
+    if (front != NULL) {
+        out->front_inputs = ARENA_ARRAY(arena, Vector, shape->inputs.count);
+        out->front_scratch = scratch_columns(arena, budget, NULL, shape->inputs.count);
+    }
     if (key_count > 0) {
         out->cache = code_cache_create(arena, budget, &shape->keys);
         return OK;
@@ -110,13 +116,19 @@ static MUST_CHECK Status make_room(Collector *collector) {
     return collector_flush(collector);
 }
 
+static MUST_CHECK Status room_for_keys(Collector *collector, size_t row_count, KeyRows *out) {
+    size_t word_count = collector->shape->keys.word_count;
+    TRY(buffer_reserve(collector->keys, row_count * word_count * sizeof(uint64_t)));
+    *out = (KeyRows){
+        .words = (uint64_t *)collector->keys->data, .stride = word_count, .count = row_count};
+    return OK;
+}
+
 static MUST_CHECK Status find_by_hash(Collector *collector, const Vector *keys, size_t row_count,
                                       uint32_t *numbers) {
     const KeyLayout *layout = &collector->shape->keys;
-    TRY(buffer_reserve(collector->keys, row_count * layout->word_count * sizeof(uint64_t)));
-    KeyRows rows = {.words = (uint64_t *)collector->keys->data,
-                    .stride = layout->word_count,
-                    .count = row_count};
+    KeyRows rows;
+    TRY(room_for_keys(collector, row_count, &rows));
     uint64_t hashes[BATCH_ROWS];
     TRY(keys_encode(layout, keys, &collector->key_scratch[layout->field_count], rows, hashes));
     return group_table_find(collector->table, rows, hashes, numbers);
@@ -155,7 +167,8 @@ static void mark_key_changes(const Collector *collector, const Batch *inputs, ui
     }
 }
 
-static MUST_CHECK Status find_runs(Collector *collector, const Batch *inputs, Runs *runs) {
+static MUST_CHECK Status find_runs(Collector *collector, const Batch *inputs, bool wants_rows,
+                                   Runs *runs) {
     runs->keys = inputs->columns;
     runs->count = inputs->row_count;
     if (collector->runless_batches > 0) {
@@ -171,7 +184,7 @@ static MUST_CHECK Status find_runs(Collector *collector, const Batch *inputs, Ru
         return OK;
     }
     uint32_t run = UINT32_MAX;
-    for (size_t row = 0; row < inputs->row_count; row++) {
+    for (size_t row = 0; wants_rows && row < inputs->row_count; row++) {
         run += changes[row];
         runs->of_row[row] = run;
     }
@@ -183,7 +196,7 @@ static MUST_CHECK Status find_runs(Collector *collector, const Batch *inputs, Ru
 static MUST_CHECK Status find_by_runs(Collector *collector, const Batch *inputs,
                                       uint32_t *numbers) {
     Runs runs;
-    TRY(find_runs(collector, inputs, &runs));
+    TRY(find_runs(collector, inputs, true, &runs));
     collector->absorbed_rows += runs.count;
     if (runs.count == inputs->row_count) {
         return find_by_hash(collector, runs.keys, runs.count, numbers);
@@ -233,7 +246,7 @@ static MUST_CHECK Status add_to_table(Collector *collector, const Batch *inputs)
 static MUST_CHECK Status add_to_partitions(Collector *collector, const Batch *inputs) {
     const GroupRow *shape = collector->shape;
     Runs runs;
-    TRY(find_runs(collector, inputs, &runs));
+    TRY(find_runs(collector, inputs, shape->states.count > 0, &runs));
     size_t row_bytes = shape->word_count * sizeof(uint64_t);
     TRY(buffer_fill_zeros(collector->keys, runs.count * row_bytes));
     KeyRows rows = {.words = (uint64_t *)collector->keys->data,
@@ -253,13 +266,36 @@ static MUST_CHECK Status add_to_partitions(Collector *collector, const Batch *in
     }
     StringHeap *heap = partitions_heap(collector->partitions);
     LIST_EACH (word, &shape->string_words) {
-        for (size_t row = 0; row < rows.count; row++) {
-            TRY(string_heap_keep(heap, (StringView *)(rows.words + (row * rows.stride) + *word)));
-        }
+        TRY(string_heap_keep_all(heap, (StringView *)(rows.words + *word), row_bytes, rows.count));
     }
     TRY(partitions_add(collector->partitions, rows, hashes));
     collector->skipping_rows -= LESSER(collector->skipping_rows, rows.count);
     return spill_if_short(collector);
+}
+
+static MUST_CHECK Status add_rows(Collector *collector, const Batch *inputs) {
+    return collector->skipping_rows > 0 ? add_to_partitions(collector, inputs)
+                                        : add_to_table(collector, inputs);
+}
+
+static MUST_CHECK Status add_within_front(Collector *collector, const Batch *inputs) {
+    const KeyLayout *layout = &collector->shape->keys;
+    Column *scratch = &collector->key_scratch[layout->field_count];
+    KeyRows words;
+    TRY(room_for_keys(collector, inputs->row_count, &words));
+    Selection rows;
+    Batch within = {.columns = collector->front_inputs, .column_count = inputs->column_count};
+    TRY(front_select_inputs(collector->front, inputs->columns, words, scratch, rows,
+                            &within.row_count));
+    if (within.row_count == 0) {
+        return OK;
+    }
+    for (size_t index = 0; index < inputs->column_count; index++) {
+        TRY(vector_gather(&inputs->columns[index], rows, within.row_count,
+                          &collector->front_scratch[index], &collector->front_inputs[index]));
+    }
+    TRY(add_rows(collector, &within));
+    return front_tighten(collector->front, collector->table, scratch, &collector->front_count);
 }
 
 Status collector_add(Collector *collector, const Batch *inputs) {
@@ -268,6 +304,6 @@ Status collector_add(Collector *collector, const Batch *inputs) {
         return group_row_update(collector->shape, inputs, &table->rows.data, &table->heap,
                                 collector->update_scratch);
     }
-    return collector->skipping_rows > 0 ? add_to_partitions(collector, inputs)
-                                        : add_to_table(collector, inputs);
+    return collector->front != NULL ? add_within_front(collector, inputs)
+                                    : add_rows(collector, inputs);
 }

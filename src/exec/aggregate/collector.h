@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/status.h"
 #include "exec/aggregate/code_cache.h"
+#include "exec/aggregate/front.h"
 #include "exec/aggregate/group_row.h"
 #include "exec/aggregate/group_table.h"
 #include "exec/aggregate/partitions.h"
@@ -20,6 +21,10 @@ typedef struct Collector {
     Arena *arena;
     const GroupRow *shape;
     SpillFile *file;
+    Front *front;       /* Or NULL. */
+    size_t front_count; /* Groups in the table when it last tightened the front. */
+    Vector *front_inputs;
+    Column *front_scratch;
     GroupTable *table;
     Partitions *partitions; /* NULL until the table is first emptied. */
     CodeCache *cache;
@@ -36,7 +41,7 @@ typedef struct Collector {
 
 /* With no keys, its table has the one group from the start. */
 MUST_CHECK Status collector_open(Operator *op, Arena *arena, const GroupRow *shape, SpillFile *file,
-                                 Collector *out);
+                                 Front *front, Collector *out);
 /* `inputs` has a vector for each of the shape's inputs. */
 MUST_CHECK Status collector_add(Collector *collector, const Batch *inputs);
 /* Empties the table into the partitions. */

@@ -13,14 +13,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     SLOTS_MIN = 16,
     GROUPS_MAX = 1 << 29,
     /* A collision costs a mispredicted branch, so slots are plentiful while they are cheap. */
     SPARSE_SLOTS_MAX = 1 << 17,
-    PREFETCH_ROWS = 16,
-    PREFETCH_ABOVE_BYTES = 256 << 10,
 };
 
 void group_table_free(GroupTable *table) {
@@ -100,6 +99,7 @@ static MUST_CHECK Status rehash(GroupTable *table, size_t group_count) {
     return OK;
 }
 
+/* Compares the first `plain_words` as they are, and the rest of `word_count` as strings. */
 static ALWAYS_INLINE bool keys_equal(const uint64_t *left, const uint64_t *right,
                                      size_t plain_words, size_t word_count) {
     uint64_t difference = 0;
@@ -113,58 +113,120 @@ static ALWAYS_INLINE bool keys_equal(const uint64_t *left, const uint64_t *right
     return difference == 0;
 }
 
-static ALWAYS_INLINE void find_keys(GroupTable *table, KeyRows keys, const uint64_t *hashes,
-                                    uint32_t *restrict numbers, size_t plain_words,
-                                    size_t word_count) {
-    uint32_t *slots = (uint32_t *)table->slots.data;
-    uint64_t *rows = (uint64_t *)table->rows.data;
-    uint32_t mask = slot_mask(table);
-    size_t stride = table->shape->word_count;
-    uint32_t count = (uint32_t)table->count;
-    bool is_large = table->rows.size + table->slots.size > PREFETCH_ABOVE_BYTES;
-    size_t prefetch_end = is_large && keys.count > PREFETCH_ROWS ? keys.count - PREFETCH_ROWS : 0;
-    for (size_t index = 0; index < keys.count; index++) {
-        if (index < prefetch_end) {
-            __builtin_prefetch(&slots[hashes[index + PREFETCH_ROWS] & mask]);
-            uint32_t likely = slots[hashes[index + (PREFETCH_ROWS / 2)] & mask] & mask;
-            __builtin_prefetch(rows + ((likely - (likely != 0)) * stride));
-        }
-        const uint64_t *key = keys.words + (index * keys.stride);
-        uint32_t tag = tag_of(hashes[index], mask);
-        for (uint32_t slot = (uint32_t)hashes[index] & mask;; slot = (slot + 1) & mask) {
+/* What a batch of lookups needs. Only the plain words of the keys are compared. */
+typedef struct Lookup {
+    GroupTable *table;
+    KeyRows keys;
+    const uint64_t *hashes;
+    uint32_t *numbers;
+} Lookup;
+
+/* Settles the keys that lie in their first slot, and lists the others. It has no branch to guess,
+ * so its cache misses overlap. */
+static ALWAYS_INLINE size_t find_at_home(Lookup lookup, size_t plain_words,
+                                         uint32_t *restrict others) {
+    const uint32_t *slots = (const uint32_t *)lookup.table->slots.data;
+    const uint64_t *rows = (const uint64_t *)lookup.table->rows.data;
+    uint32_t mask = slot_mask(lookup.table);
+    size_t stride = lookup.table->shape->word_count;
+    size_t other_count = 0;
+    for (size_t index = 0; index < lookup.keys.count; index++) {
+        uint64_t hash = lookup.hashes[index];
+        uint32_t number = (slots[hash & mask] ^ tag_of(hash, mask)) - 1;
+        bool has_tag = number < mask;
+        number &= -(uint32_t)has_tag;
+        const uint64_t *key = lookup.keys.words + (index * lookup.keys.stride);
+        lookup.numbers[index] = number;
+        others[other_count] = (uint32_t)index;
+        other_count +=
+            !(has_tag & keys_equal(rows + (number * stride), key, plain_words, plain_words));
+    }
+    return other_count;
+}
+
+/* Finds or adds the listed keys, comparing their first `compared_words`. */
+static ALWAYS_INLINE void find_anywhere(Lookup lookup, const uint32_t *list, size_t list_count,
+                                        size_t plain_words, size_t compared_words,
+                                        size_t word_count) {
+    uint32_t *slots = (uint32_t *)lookup.table->slots.data;
+    uint64_t *rows = (uint64_t *)lookup.table->rows.data;
+    uint32_t mask = slot_mask(lookup.table);
+    size_t stride = lookup.table->shape->word_count;
+    uint32_t count = (uint32_t)lookup.table->count;
+    for (size_t place = 0; place < list_count; place++) {
+        size_t index = list[place];
+        const uint64_t *key = lookup.keys.words + (index * lookup.keys.stride);
+        uint32_t tag = tag_of(lookup.hashes[index], mask);
+        for (uint32_t slot = (uint32_t)lookup.hashes[index] & mask;; slot = (slot + 1) & mask) {
             uint32_t number = (slots[slot] ^ tag) - 1;
             if (slots[slot] == 0) {
-                for (size_t word = 0; word < word_count; word++) {
-                    rows[(count * stride) + word] = key[word];
-                }
-                numbers[index] = count++;
+                memcpy(rows + (count * stride), key, word_count * sizeof *key);
+                lookup.numbers[index] = count++;
                 slots[slot] = tag | count;
                 break;
             }
             if (number < mask &&
-                keys_equal(rows + (number * stride), key, plain_words, word_count)) {
-                numbers[index] = number;
+                keys_equal(rows + (number * stride), key, plain_words, compared_words)) {
+                lookup.numbers[index] = number;
                 break;
             }
         }
     }
-    table->count = count;
+    lookup.table->count = count;
+}
+
+static ALWAYS_INLINE void find_keys(Lookup lookup, size_t plain_words, size_t word_count) {
+    uint32_t others[BATCH_ROWS];
+    size_t count = find_at_home(lookup, plain_words, others);
+    find_anywhere(lookup, others, count, plain_words, plain_words, word_count);
 }
 
 /* Gives the common shapes of key a loop of their own. */
-static void find_by_shape(GroupTable *table, KeyRows keys, const uint64_t *hashes,
-                          uint32_t *numbers) {
-    const KeyLayout *layout = &table->shape->keys;
+static void find_by_shape(Lookup lookup) {
+    const KeyLayout *layout = &lookup.table->shape->keys;
     if (layout->word_count == 1) {
-        find_keys(table, keys, hashes, numbers, 1, 1);
+        find_keys(lookup, 1, 1);
     } else if (layout->word_count == 2) {
-        find_keys(table, keys, hashes, numbers, 2, 2);
+        find_keys(lookup, 2, 2);
     } else if (layout->word_count == 3 && layout->string_count == 1) {
-        find_keys(table, keys, hashes, numbers, 1, 3);
+        find_keys(lookup, 1, 3);
     } else if (layout->word_count == 4 && layout->string_count == 1) {
-        find_keys(table, keys, hashes, numbers, 2, 4);
+        find_keys(lookup, 2, 4);
     } else {
-        find_keys(table, keys, hashes, numbers, layout->plain_words, layout->word_count);
+        find_keys(lookup, layout->plain_words, layout->word_count);
+    }
+}
+
+static const StringView *stored_string(Lookup lookup, size_t index, size_t word) {
+    size_t stride = lookup.table->shape->word_count;
+    return (const StringView *)((const uint64_t *)lookup.table->rows.data +
+                                (lookup.numbers[index] * stride) + word);
+}
+
+static const StringView *sought_string(Lookup lookup, size_t index, size_t word) {
+    return (const StringView *)(lookup.keys.words + (index * lookup.keys.stride) + word);
+}
+
+/* Keys were matched on their hash, so the strings at `word` are all but sure to be equal. Checking
+ * them afterwards lets their bytes be fetched ahead. */
+static void verify_strings(Lookup lookup, size_t word) {
+    const KeyLayout *layout = &lookup.table->shape->keys;
+    uint32_t unsure[BATCH_ROWS];
+    size_t count = 0;
+    for (size_t index = 0; index < lookup.keys.count; index++) {
+        unsure[count] = (uint32_t)index;
+        count += !keys_equal(stored_string(lookup, index, word)->words,
+                             sought_string(lookup, index, word)->words, 2, 2);
+    }
+    for (size_t place = 0; place < count; place++) {
+        size_t coming = unsure[LESSER(place + STRING_PREFETCH_ROWS, count - 1)];
+        string_prefetch(stored_string(lookup, coming, word));
+        string_prefetch(sought_string(lookup, coming, word));
+        if (UNLIKELY(!string_equal(stored_string(lookup, unsure[place], word),
+                                   sought_string(lookup, unsure[place], word)))) {
+            find_anywhere(lookup, &unsure[place], 1, layout->plain_words, layout->word_count,
+                          layout->word_count);
+        }
     }
 }
 
@@ -177,10 +239,8 @@ static MUST_CHECK Status complete_rows(GroupTable *table, KeyRows added) {
     }
     for (size_t word = keys->plain_words; word < keys->word_count && !table->borrows_strings;
          word += 2) {
-        for (size_t row = 0; row < added.count; row++) {
-            uint64_t *string = added.words + (row * added.stride) + word;
-            TRY(string_heap_keep(&table->heap, (StringView *)string));
-        }
+        TRY(string_heap_keep_all(&table->heap, (StringView *)(added.words + word),
+                                 added.stride * sizeof(uint64_t), added.count));
     }
     return OK;
 }
@@ -194,7 +254,12 @@ Status group_table_find(GroupTable *table, KeyRows keys, const uint64_t *hashes,
     if (slots_bytes_for(most_count) > table->slots.size) {
         TRY(rehash(table, most_count));
     }
-    find_by_shape(table, keys, hashes, numbers);
+    Lookup lookup = {.table = table, .keys = keys, .hashes = hashes, .numbers = numbers};
+    find_by_shape(lookup);
+    const KeyLayout *layout = &table->shape->keys;
+    for (size_t word = layout->plain_words; word < layout->word_count; word += 2) {
+        verify_strings(lookup, word);
+    }
     table->rows.size = table->count * row_bytes;
     return complete_rows(table, group_table_rows(table, old_count));
 }

@@ -125,6 +125,7 @@ static void encode_strings(const KeyField *field, const Vector *key, KeyRows out
         }
     }
     for (size_t row = 0; known == NULL && row < out.count; row++) {
+        string_prefetch(vector_string(key, LESSER(row + STRING_PREFETCH_ROWS, out.count - 1)));
         const StringView *string = vector_string(key, row);
         *(StringView *)(place + (row * out.stride)) = *string;
         string_hashes[row] = string_hash(string);

@@ -17,12 +17,18 @@ static void add_renamed(Arena *arena, const Hints *hints, ColumnId from, ColumnI
     }
 }
 
+/* The first rows cannot be told without the column that orders them. */
+static Hints with_first_rows(Hints renamed, const Hints *hints) {
+    renamed.first_rows = renamed.bound.prefix == hints->bound.prefix ? hints->first_rows : 0;
+    return renamed;
+}
+
 Hints hints_rename(Arena *arena, Hints hints, const ColumnList *from, const ColumnList *to) {
     Hints renamed = {0};
     for (size_t index = 0; index < from->count; index++) {
         add_renamed(arena, &hints, from->items[index], to->items[index], &renamed);
     }
-    return renamed;
+    return with_first_rows(renamed, &hints);
 }
 
 Hints hints_through(Arena *arena, Hints hints, const Assignment *assignments, size_t count) {
@@ -33,5 +39,5 @@ Hints hints_through(Arena *arena, Hints hints, const Assignment *assignments, si
             add_renamed(arena, &hints, assignments[index].id, expr->column, &renamed);
         }
     }
-    return renamed;
+    return with_first_rows(renamed, &hints);
 }

@@ -23,6 +23,9 @@ typedef struct OrderBound {
 typedef struct Hints {
     LIST(KeyFilter) filters;
     OrderBound bound;
+    /* If not zero, only so many rows are wanted: the first by an order that begins with the key of
+     * `bound`, or without one any at all. */
+    uint64_t first_rows;
 } Hints;
 
 /* Keeps the hints about the columns of `from`, and makes them about their partners in `to`. */

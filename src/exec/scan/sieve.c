@@ -264,13 +264,7 @@ static MUST_CHECK Status apply_ranges(Sieve *sieve) {
 static size_t select_within_bound(Sieve *sieve, size_t row_count, uint32_t *kept) {
     uint64_t prefixes[BATCH_ROWS];
     order_prefixes(bound_key(sieve), &sieve->inputs[0], row_count, prefixes);
-    uint64_t bound = current_bound(sieve);
-    size_t count = 0;
-    for (size_t row = 0; row < row_count; row++) {
-        kept[count] = (uint32_t)row;
-        count += prefixes[row] <= bound;
-    }
-    return count;
+    return order_select_within(prefixes, row_count, current_bound(sieve), kept);
 }
 
 /* Lists the places in `rows` of those that pass. */

@@ -8,6 +8,7 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -119,4 +120,19 @@ uint64_t order_prefix(OrderKey key, Layout layout, const Value *value) {
         prefix = __builtin_bswap64(prefix);
     }
     return key.is_descending ? ~prefix : prefix;
+}
+
+size_t order_select_within(const uint64_t *prefixes, size_t count, uint64_t bound, uint32_t *rows) {
+    size_t kept_count = 0;
+    for (size_t row = 0; row < count; row++) {
+        rows[kept_count] = (uint32_t)row;
+        kept_count += prefixes[row] <= bound;
+    }
+    return kept_count;
+}
+
+void order_lower_bound(_Atomic uint64_t *bound, uint64_t prefix) {
+    uint64_t seen = atomic_load(bound);
+    while (prefix < seen && !atomic_compare_exchange_weak(bound, &seen, prefix)) {
+    }
 }

@@ -31,6 +31,11 @@ bool ordering_holds(Ordering ordering, const Batch *rows);
 void order_prefixes(OrderKey key, const Vector *vector, size_t row_count, uint64_t *out);
 uint64_t order_prefix(OrderKey key, Layout layout, const Value *value);
 
+/* Lists the prefixes that are at most `bound`. */
+size_t order_select_within(const uint64_t *prefixes, size_t count, uint64_t bound, uint32_t *rows);
+/* Lowers a bound that threads share. */
+void order_lower_bound(_Atomic uint64_t *bound, uint64_t prefix);
+
 /* Up to eight bytes of a string from `offset` on, as a number that sorts as they do. */
 static inline uint64_t string_word(const StringView *string, size_t offset) {
     size_t length = string->length - offset;

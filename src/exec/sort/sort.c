@@ -120,6 +120,12 @@ static MUST_CHECK Status spill_run(Sort *sort, SortState *state) {
     return OK;
 }
 
+/* Whether rows that have one prefix are sure to tie. */
+static bool prefix_is_whole(const Sort *sort, const Vector *first_key, uint64_t prefix) {
+    bool is_exact = first_key->layout != LAYOUT_STRING;
+    return sort->ordering.count == 1 && is_exact && prefix != 0 && prefix != UINT64_MAX;
+}
+
 static MUST_CHECK Status cut_to_limit(Sort *sort, SortState *state) {
     Consumer keeper = {.consume = add_to_store, .context = &state->spare};
     TRY(push_sorted(sort, state, NULL, BATCH_ROWS, keeper));
@@ -132,17 +138,9 @@ static MUST_CHECK Status cut_to_limit(Sort *sort, SortState *state) {
     Vector last =
         vector_from(&row_store_batch(&state->rows).columns[key.position], sort->limit - 1);
     order_prefixes(key, &last, 1, &state->cut_prefix);
-    uint64_t bound = atomic_load(&sort->bound);
-    while (state->cut_prefix < bound &&
-           !atomic_compare_exchange_weak(&sort->bound, &bound, state->cut_prefix)) {
-    }
+    order_lower_bound(&sort->bound,
+                      state->cut_prefix - prefix_is_whole(sort, &last, state->cut_prefix));
     return OK;
-}
-
-/* Whether rows that have one prefix are sure to tie. */
-static bool prefix_is_whole(const Sort *sort, const Vector *first_key, uint64_t prefix) {
-    bool is_exact = first_key->layout != LAYOUT_STRING;
-    return sort->ordering.count == 1 && is_exact && prefix != 0 && prefix != UINT64_MAX;
 }
 
 /* Lists the rows that may yet be among the first `limit`. */
@@ -151,12 +149,7 @@ static size_t select_contenders(Sort *sort, SortState *state, const Batch *batch
     uint64_t prefixes[BATCH_ROWS];
     order_prefixes(key, &batch->columns[key.position], batch->row_count, prefixes);
     uint64_t bound = atomic_load_explicit(&sort->bound, memory_order_relaxed);
-    bound -= prefix_is_whole(sort, &batch->columns[key.position], bound);
-    size_t count = 0;
-    for (size_t row = 0; row < batch->row_count; row++) {
-        state->kept[count] = (uint32_t)row;
-        count += prefixes[row] <= bound;
-    }
+    size_t count = order_select_within(prefixes, batch->row_count, bound, state->kept);
     if (!state->is_cut) {
         return count;
     }
@@ -261,9 +254,10 @@ Status run_sort(Operator *op) {
                  .bound = UINT64_MAX,
                  .file = spill_file_create(op->arena, op->query)};
     sort.slots = per_slot_create(op, sizeof(SortState), open_state, &sort);
-    Hints hints = op->hints;
+    Hints hints = {.filters = op->hints.filters};
     if (plan->limit != NO_LIMIT) {
-        hints = (Hints){.bound = {.key = plan->keys.items[0], .prefix = &sort.bound}};
+        hints = (Hints){.bound = {.key = plan->keys.items[0], .prefix = &sort.bound},
+                        .first_rows = plan->limit};
     }
     TRY(operator_run_child(op, child, (Consumer){.consume = gather_batch, .context = &sort},
                            hints));

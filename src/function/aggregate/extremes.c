@@ -140,6 +140,7 @@ static ALWAYS_INLINE Status offer_string(Kept *kept, const StringView *string, S
 static MUST_CHECK Status string_update(States states, const Vector *input, uint64_t flip) {
     const StringView *strings = input->values;
     for (size_t row = 0; row < states.count; row++) {
+        string_prefetch(&strings[LESSER(row + STRING_PREFETCH_ROWS, states.count - 1)]);
         TRY(offer_string(state_at(states, row), &strings[row], states.heap, flip));
     }
     return OK;
