@@ -127,7 +127,7 @@ MUST_CHECK static Status parse_trim(Parser *parser, AstExpr *call) {
 /* TIMESTAMPADD(DAY, n, x) is days_add(x, n), and TIMESTAMPDIFF(DAY, x, y) is days_diff(y, x). */
 MUST_CHECK static Status parse_unit_first(Parser *parser, AstExpr *call) {
     const char *suffix = strcasecmp(call->name, "timestampadd") == 0 ? "add" : "diff";
-    const char *unit;
+    const char *unit = NULL;
     TRY(parse_time_unit(parser, &unit));
     call->name = arena_printf(parser->arena, "%ss_%s", unit, suffix);
     for (int index = 0; index < 2; index++) {
