@@ -159,11 +159,28 @@ static const Expr *read_beside(Query *query, const Expr *constant, Type other) {
     return is_read ? expr_constant(query, type, value) : constant;
 }
 
+/* What text and a number are compared as. A DOUBLE cannot tell long integers apart, such as
+ * identifiers that one table keeps as text, so those take a DECIMAL with room on both sides. */
+static Type type_beside_text(Type number) {
+    enum {
+        DOUBLE_DIGITS = 15,
+        SPARE_DIGITS = 8,
+    };
+    if (type_is_exact(number)) {
+        Type exact = type_as_decimal(number);
+        if (exact.precision > DOUBLE_DIGITS &&
+            exact.precision + (2 * SPARE_DIGITS) <= DECIMAL_DIGITS_MAX) {
+            return type_decimal(DECIMAL_DIGITS_MAX, exact.scale + SPARE_DIGITS);
+        }
+    }
+    return type_of(TYPE_DOUBLE);
+}
+
 static Status comparison_type(Query *query, Type left, Type right, Type *out) {
     if (type_is_temporal(left) != type_is_temporal(right)) {
         *out = type_datetime(DATETIME_SCALE_MAX);
     } else if (type_is_text(left) != type_is_text(right)) {
-        *out = type_of(TYPE_DOUBLE);
+        *out = type_beside_text(type_is_text(left) ? right : left);
     } else {
         TRY(type_common(query, left, right, out));
         if (out->id == TYPE_DECIMAL) {
@@ -188,7 +205,9 @@ static Status compare_as_one_type(Query *query, Comparison comparison, const Exp
     Type type;
     TRY(comparison_type(query, left->type, right->type, &type));
     const Expr *sides[] = {left, right};
-    CastMode mode = type.id == TYPE_DECIMAL ? CAST_SATURATING : cast_default_mode(query);
+    bool is_exact = type_is_exact(left->type) && type_is_exact(right->type);
+    CastMode mode =
+        is_exact && type.id == TYPE_DECIMAL ? CAST_SATURATING : cast_default_mode(query);
     for (size_t side = 0; side < 2 && !are_stored_alike(left->type, right->type); side++) {
         if (!are_stored_alike(sides[side]->type, type) || sides[side]->type.id == TYPE_LARGEINT) {
             TRY(node_cast(query, sides[side], type, mode, &sides[side]));

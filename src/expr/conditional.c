@@ -94,11 +94,6 @@ static Status branch_type(Query *query, ExprKind kind, const Expr *const *operan
     return OK;
 }
 
-/* A branch that does not fit the common type must not turn into NULL. */
-static Status as_branch(Query *query, const Expr *operand, Type type, const Expr **out) {
-    return node_cast(query, operand, type, CAST_STRICT, out);
-}
-
 Status expr_case(Query *query, const Expr *const *operands, size_t operand_count,
                  const Expr **out) {
     Type type;
@@ -109,7 +104,7 @@ Status expr_case(Query *query, const Expr *const *operands, size_t operand_count
         const Expr *condition = NULL;
         const Expr *result = NULL;
         TRY(as_condition(query, operands[index], &condition));
-        TRY(as_branch(query, operands[index + 1], type, &result));
+        TRY(expr_cast_strictly(query, operands[index + 1], type, &result));
         if (condition->kind != EXPR_CONSTANT) {
             LIST_PUSH(query->arena, &list, condition);
             LIST_PUSH(query->arena, &list, result);
@@ -118,7 +113,7 @@ Status expr_case(Query *query, const Expr *const *operands, size_t operand_count
             break;
         }
     }
-    TRY(as_branch(query, otherwise, type, &otherwise));
+    TRY(expr_cast_strictly(query, otherwise, type, &otherwise));
     LIST_PUSH(query->arena, &list, otherwise);
     return list_node(query, EXPR_CASE, type, list, out);
 }
@@ -130,7 +125,7 @@ Status node_coalesce(Query *query, const Expr *const *operands, size_t operand_c
     ExprList list = {0};
     for (size_t index = 0; index < operand_count; index++) {
         const Expr *operand = NULL;
-        TRY(as_branch(query, operands[index], type, &operand));
+        TRY(expr_cast_strictly(query, operands[index], type, &operand));
         if (!node_is_null(operand)) {
             LIST_PUSH(query->arena, &list, operand);
             if (operand->kind == EXPR_CONSTANT) {

@@ -88,6 +88,9 @@ MUST_CHECK Status expr_call(Query *query, const char *name, const Expr *const *a
                             size_t argument_count, const Expr **out);
 /* Returns `operand` itself if it has the type. It does not cut a string to a length. */
 MUST_CHECK Status expr_cast(Query *query, const Expr *operand, Type type, const Expr **out);
+/* For a cast that nobody wrote, to a common type: what does not fit is an error, never NULL. */
+MUST_CHECK Status expr_cast_strictly(Query *query, const Expr *operand, Type type,
+                                     const Expr **out);
 /* Where that loses nothing, a constant is converted to the other side's type, not the reverse. */
 MUST_CHECK Status expr_compare(Query *query, Comparison comparison, const Expr *left,
                                const Expr *right, const Expr **out);

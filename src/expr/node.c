@@ -9,6 +9,7 @@
 #include "expr/expr.h"
 #include "function/cast.h"
 #include "function/function.h"
+#include "types/decimal.h"
 #include "types/text_input.h"
 #include "types/text_output.h"
 #include "types/type.h"
@@ -184,6 +185,10 @@ Status expr_cast(Query *query, const Expr *operand, Type type, const Expr **out)
     return node_cast(query, operand, type, cast_default_mode(query), out);
 }
 
+Status expr_cast_strictly(Query *query, const Expr *operand, Type type, const Expr **out) {
+    return node_cast(query, operand, type, CAST_STRICT, out);
+}
+
 Status node_call(Query *query, const BoundFunction *function, const Expr *const *arguments,
                  CastMode mode, const Expr **out) {
     size_t count = function->argument_count;
@@ -191,8 +196,11 @@ Status node_call(Query *query, const BoundFunction *function, const Expr *const 
     for (size_t index = 0; index < count; index++) {
         operands[index] = arguments[index];
         if (!type_is_text(arguments[index]->type) || !type_is_text(function->arguments[index])) {
-            TRY(node_cast(query, arguments[index], function->arguments[index], mode,
-                          &operands[index]));
+            /* Digits that do not fit the DECIMAL which the function chose are an overflow. */
+            bool is_widening = mode == CAST_LENIENT && type_is_exact(arguments[index]->type) &&
+                               function->arguments[index].id == TYPE_DECIMAL;
+            TRY(node_cast(query, arguments[index], function->arguments[index],
+                          is_widening ? CAST_STRICT : mode, &operands[index]));
         }
     }
     if (function->eval == NULL) {

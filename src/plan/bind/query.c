@@ -45,7 +45,7 @@ MUST_CHECK static Status conform(Plan *plan, Source source, ColumnList columns, 
     for (size_t index = 0; index < columns.count; index++) {
         Type type = plan_column(plan, columns.items[index])->type;
         const Expr *value = plan_read(plan, source.fields.items[index].id);
-        TRY(expr_cast(plan->query, value, type, &value));
+        TRY(expr_cast_strictly(plan->query, value, type, &value));
         LIST_PUSH(plan->query->arena, out, plan_compute(plan, &casts, value));
     }
     *node = tree_project(plan, source.node, casts);

@@ -49,7 +49,8 @@ MUST_CHECK static Status settle_type(Query *query, const AstQuery *ast, const Ro
     for (size_t row = 0; row < ast->rows.count; row++) {
         const Expr **cell = &rows[row].cells[place];
         TRY(query_check(query));
-        TRY(bind_locate(expr_cast(query, *cell, *out, cell), ast->rows.items[row]->position));
+        Status status = (target != NULL ? expr_cast : expr_cast_strictly)(query, *cell, *out, cell);
+        TRY(bind_locate(status, ast->rows.items[row]->position));
     }
     return OK;
 }
