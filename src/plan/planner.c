@@ -45,7 +45,8 @@ static uint64_t default_limit(const Settings *settings, const AstQuery *ast) {
 }
 
 Status plan_query(Query *query, const Resolver *resolver, const AstQuery *ast, Plan **out) {
-    Scope scope = {.plan = plan_create(query), .resolver = resolver};
+    NestedQueryList nested = {0};
+    Scope scope = {.plan = plan_create(query), .resolver = resolver, .nested_queries = &nested};
     Source source;
     TRY(bind_query(&scope, ast, &source));
     PlanNode *root = tree_limit(scope.plan, source.node, 0, default_limit(query->settings, ast));
@@ -54,7 +55,8 @@ Status plan_query(Query *query, const Resolver *resolver, const AstQuery *ast, P
 
 Status plan_insert(Query *query, const Resolver *resolver, const AstInsert *ast,
                    const WriteTarget *target, Plan **out) {
-    Scope scope = {.plan = plan_create(query), .resolver = resolver};
+    NestedQueryList nested = {0};
+    Scope scope = {.plan = plan_create(query), .resolver = resolver, .nested_queries = &nested};
     PlanNode *root;
     TRY(bind_insert(&scope, ast, target, &root));
     return finish(scope.plan, root, (FieldList){0}, out);

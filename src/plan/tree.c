@@ -262,6 +262,8 @@ bool tree_is_one_row(const PlanNode *root) {
         return root->aggregate.keys.count == 0;
     case PLAN_PROJECT:
         return tree_is_one_row(root->children.items[0]);
+    case PLAN_SHARED:
+        return tree_is_one_row(root->shared.subplan->root);
     default:
         return false;
     }

@@ -183,6 +183,7 @@ struct AstQuery {
     AstQueryKind kind;
     uint32_t depth;
     SourcePosition position;
+    Bytes text; /* As it was written, or empty. */
     LIST(AstCommonTable) common_tables;
     AstSelect select;
     AstExprList rows; /* Each is an AST_ROW. */

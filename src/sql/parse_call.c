@@ -170,7 +170,9 @@ static const CallSyntax call_syntaxes[] = {
 };
 
 Status parse_call(Parser *parser, const AstExpr **out) {
-    static const MissingFeature missing[] = {{"OVER", "window functions"}, {"[", "nested types"}};
+    static const MissingFeature missing[] = {{"OVER", "window functions"},
+                                             {"FILTER (", "FILTER after an aggregate"},
+                                             {"[", "nested types"}};
     Status (*parse_arguments)(Parser *, AstExpr *) = parse_plain_arguments;
     for (size_t index = 0; index < COUNT_OF(call_syntaxes); index++) {
         if (parser_sees(parser, call_syntaxes[index].name)) {

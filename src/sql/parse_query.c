@@ -33,7 +33,9 @@ static AstQuery *reopen(Parser *parser, const AstQuery *query) {
     if (query->common_tables.count > 0 || query->order_by.count > 0 || query->has_limit) {
         return wrap_query(parser, AST_QUERY_NESTED, query);
     }
-    return arena_copy(parser->arena, query, sizeof *query);
+    AstQuery *copy = arena_copy(parser->arena, query, sizeof *query);
+    copy->text = (Bytes){0};
+    return copy;
 }
 
 MUST_CHECK static Status parse_part(Parser *parser, AstQuery *query, const AstExpr **out) {
@@ -229,6 +231,7 @@ Status parse_query(Parser *parser, const AstQuery **out) {
     static const MissingFeature missing[] = {{"WITH RECURSIVE", NULL}};
     TRY(parser_check_depth(parser, ++parser->nesting));
     TRY(parser_refuse(parser, missing, COUNT_OF(missing)));
+    const uint8_t *start = parser->token.text.data;
     AstQuery with = {0};
     for (bool more = parser_accept(parser, "WITH"); more; more = parser_accept(parser, ",")) {
         AstCommonTable table = {0};
@@ -239,6 +242,7 @@ Status parse_query(Parser *parser, const AstQuery **out) {
     AstQuery *query;
     TRY(parse_query_primary(parser, &query));
     TRY(finish_query(parser, &query));
+    query->text = bytes_at(start, (size_t)(parser->consumed_end - start));
     query->common_tables = with.common_tables;
     query->depth = GREATER(query->depth, with.depth);
     *out = query;

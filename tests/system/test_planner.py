@@ -1,5 +1,7 @@
 """What SQL files cannot hold: generated statements, and the names of result columns."""
 
+import random
+
 import pymysql
 import pytest
 
@@ -29,6 +31,15 @@ def test_more_tables_than_are_ordered_together(connection):
     table = 'numbers("number" = "3")'
     joins = " ".join(f"JOIN {table} t{n} ON t{n}.number = t{n - 1}.number" for n in range(1, 100))
     assert value(connection, f"SELECT sum(t99.number) FROM {table} t0 {joins}") == 3
+
+
+def test_shuffled_tables_are_joined_without_cross_products(connection):
+    order = random.Random(1).sample(range(200), 200)
+    tables = ", ".join(f'numbers("number" = "10") t{n}' for n in order)
+    links = " AND ".join(f"t{n}.number = 9 - t{n - 1}.number" for n in order if n > 0)
+    sql = f"SELECT sum(t199.number) FROM {tables} WHERE {links}"
+    assert "Cross join" not in str(rows(connection, f"EXPLAIN {sql}"))
+    assert value(connection, sql) == 45
 
 
 def test_result_columns_are_named_as_they_were_written(connection):

@@ -46,6 +46,11 @@ class Generator:
 
     def condition(self, own, outer, depth):
         left = self.value(own, outer, depth)
+        if depth > 0 and self.chance(0.1):
+            names = self.pick(["ab", "abc"])
+            row = ", ".join(self.value(own, outer, 0) for _ in names)
+            rows_tested = self.query(own + outer, depth - 1, names)
+            return f"({row}) {self.pick(['IN', 'NOT IN'])} ({rows_tested})"
         if depth > 0 and self.chance(0.3):
             test = self.pick(["EXISTS", "NOT EXISTS", f"{left} IN", f"{left} NOT IN"])
             return f"{test} ({self.query(own + outer, depth - 1, 'a')})"
@@ -115,6 +120,9 @@ class Generator:
         if self.chance(0.8):
             return self.query([], 2, "abc")
         common = self.query([], 1, "abc")
+        if self.chance(0.3):
+            self.tables += [f"({common})"] * 4
+            return self.query([], 1, "abc")
         self.tables += ["w"] * 4
         return f"WITH w AS ({common}) {self.query([], 1, 'abc')}"
 

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "connector/connector.h"
@@ -39,6 +40,16 @@ typedef struct CommonTable {
     const struct CommonTable *previous;
 } CommonTable;
 
+/* A query within the statement, in case it is written again. */
+typedef struct NestedQuery {
+    Bytes spelling;
+    const CommonTable *common_tables;
+    PlanNode *node;
+    ColumnList columns;
+} NestedQuery;
+
+typedef LIST(NestedQuery) NestedQueryList;
+
 typedef struct Scope Scope;
 
 /* A SELECT's aggregation. It gains calls as the clauses above it are bound. */
@@ -71,7 +82,8 @@ struct Scope {
     const Resolver *resolver;
     const Scope *outer; /* Where this subquery stands; NULL at the top. */
     const CommonTable *common_tables;
-    const char *clause; /* For messages. */
+    NestedQueryList *nested_queries; /* Of the whole statement, or NULL. */
+    const char *clause;              /* For messages. */
     FieldList fields;
     AliasList aliases;
     AliasUse alias_use;
@@ -100,6 +112,8 @@ MUST_CHECK Status bind_conjuncts(const Scope *scope, const AstExpr *ast, ExprLis
 MUST_CHECK Status bind_filter(const Scope *scope, const AstExpr *ast);
 MUST_CHECK Status bind_subquery(const Scope *scope, const AstExpr *ast, const Expr **out);
 
+/* An AST_SUBQUERY of any number of columns. */
+MUST_CHECK Status bind_row_subquery(const Scope *scope, const AstExpr *ast, ExprList *out);
 /* Neither looks inside subqueries. */
 bool bind_has_aggregate(const AstExpr *ast);
 bool bind_has_subquery(const AstExpr *ast);
@@ -115,6 +129,8 @@ Source bind_relation(Plan *plan, const Relation *relation, AstTableName name);
 MUST_CHECK Status bind_rename(const Scope *scope, const char *table, AstNameList aliases,
                               SourcePosition position, FieldList *fields);
 MUST_CHECK Status bind_query(const Scope *scope, const AstQuery *ast, Source *out);
+/* The same, for a derived table or a subquery whose rows are read as they are. */
+MUST_CHECK Status bind_nested_query(const Scope *scope, const AstQuery *ast, Source *out);
 /* A SELECT with its ORDER BY. */
 MUST_CHECK Status bind_select(const Scope *scope, const AstQuery *ast, Source *out);
 /* Sorts what is no SELECT, by its fields. */

@@ -44,6 +44,9 @@ Status bind_row(const Scope *scope, const AstExpr *ast, ExprList *out) {
     if (ast->kind == AST_ROW) {
         return bind_operands(scope, ast, out);
     }
+    if (ast->kind == AST_SUBQUERY) {
+        return bind_row_subquery(scope, ast, out);
+    }
     const Expr *expr;
     TRY(bind_expr(scope, ast, &expr));
     *out = (ExprList){0};
@@ -120,6 +123,17 @@ MUST_CHECK static Status build_temporal(Query *query, const AstExpr *ast, const 
     return expr_cast(query, expr_constant(query, type, value), wanted, out);
 }
 
+/* A length that is written in a cast counts characters, and cuts the text. */
+MUST_CHECK static Status build_cast(Query *query, const Expr *operand, Type type,
+                                    const Expr **out) {
+    if (type.id == TYPE_CHAR || type.id == TYPE_VARCHAR) {
+        const Expr *arguments[] = {
+            operand, expr_constant(query, type_of(TYPE_BIGINT), (Value){.integer = type.length})};
+        TRY(expr_call(query, "left", arguments, 2, &operand));
+    }
+    return expr_cast(query, operand, type, out);
+}
+
 MUST_CHECK static Status build_between(Query *query, const Expr **operands, const Expr **out) {
     const Expr *ends[2];
     TRY(expr_compare(query, COMPARE_GREATER_EQUAL, operands[0], operands[1], &ends[0]));
@@ -165,7 +179,7 @@ MUST_CHECK static Status build(const Scope *scope, const AstExpr *ast, ExprList 
         }
         return expr_call(query, ast->name, operands.items, operands.count, out);
     case AST_CAST:
-        return expr_cast(query, operands.items[0], ast->type, out);
+        return build_cast(query, operands.items[0], ast->type, out);
     case AST_AND:
     case AST_OR:
         return expr_logic(query, ast->kind == AST_AND ? EXPR_AND : EXPR_OR, operands.items,

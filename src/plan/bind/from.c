@@ -276,7 +276,7 @@ Status bind_from(const Scope *scope, const AstTable *ast, Source *out) {
         TRY(bind_locate(bind_table_function(scope->plan, ast, out), ast->position));
         break;
     case AST_TABLE_QUERY:
-        TRY(bind_query(scope, ast->query, out));
+        TRY(bind_nested_query(scope, ast->query, out));
         break;
     case AST_TABLE_JOIN:
         return bind_join(scope, ast, out);

@@ -39,21 +39,22 @@ static bool is_correlated(const Scope *scope, PlanNode *subquery) {
     return tree_free_columns(scope->plan, subquery).count > 0;
 }
 
-MUST_CHECK static Status bind_scalar(const Scope *scope, const AstExpr *ast, Source subquery,
-                                     const Expr **out) {
-    if (subquery.fields.count != 1) {
-        return bind_locate(fail(ER_OPERAND_COLUMNS, "Operand should contain 1 column(s), not %zu",
-                                subquery.fields.count),
-                           ast->position);
+/* Joins a subquery that may give at most one row, and reads that row. */
+MUST_CHECK static Status attach_row(const Scope *scope, Source subquery, ExprList *out) {
+    Plan *plan = scope->plan;
+    *out = (ExprList){0};
+    LIST_EACH (field, &subquery.fields) {
+        LIST_PUSH(plan->query->arena, out, plan_read(plan, field->id));
     }
-    *out = plan_read(scope->plan, subquery.fields.items[0].id);
     if (tree_is_one_row(subquery.node)) {
         attach(scope, JOIN_INNER, subquery.node);
     } else if (is_correlated(scope, subquery.node)) {
         attach(scope, JOIN_SINGLE, subquery.node);
     } else {
-        PlanNode *single = tree_node(scope->plan, PLAN_AGGREGATE, subquery.node);
-        TRY(call_apply(scope->plan, &single->aggregate.calls, "single", *out, out));
+        PlanNode *single = tree_node(plan, PLAN_AGGREGATE, subquery.node);
+        LIST_EACH (value, out) {
+            TRY(call_apply(plan, &single->aggregate.calls, "single", *value, value));
+        }
         attach(scope, JOIN_INNER, single);
     }
     return OK;
@@ -128,7 +129,7 @@ static const Expr *bind_exists(const Scope *scope, Source subquery) {
     return attach_mark(scope, is_shared_answer ? tree_limit(scope->plan, node, 0, 1) : node, NULL);
 }
 
-Status bind_subquery(const Scope *scope, const AstExpr *ast, const Expr **out) {
+MUST_CHECK static Status bind_inner(const Scope *scope, const AstExpr *ast, Source *out) {
     if (scope->rows == NULL) {
         return bind_locate(fail(ER_NOT_SUPPORTED, "A subquery cannot stand in %s", scope->clause),
                            ast->position);
@@ -136,12 +137,38 @@ Status bind_subquery(const Scope *scope, const AstExpr *ast, const Expr **out) {
     Scope inner = {.plan = scope->plan,
                    .resolver = scope->resolver,
                    .outer = scope,
-                   .common_tables = scope->common_tables};
-    Source subquery;
-    TRY(bind_query(&inner, ast->query, &subquery));
+                   .common_tables = scope->common_tables,
+                   .nested_queries = scope->nested_queries};
+    return ast->kind == AST_EXISTS ? bind_query(&inner, ast->query, out)
+                                   : bind_nested_query(&inner, ast->query, out);
+}
+
+Status bind_row_subquery(const Scope *scope, const AstExpr *ast, ExprList *out) {
+    Source subquery = {0};
+    TRY(bind_inner(scope, ast, &subquery));
+    TRY(attach_row(scope, subquery, out));
+    return tree_check_height(scope->plan, *scope->rows);
+}
+
+MUST_CHECK static Status bind_scalar(const Scope *scope, const AstExpr *ast, const Expr **out) {
+    ExprList row;
+    TRY(bind_row_subquery(scope, ast, &row));
+    if (row.count != 1) {
+        return bind_locate(
+            fail(ER_OPERAND_COLUMNS, "Operand should contain 1 column(s), not %zu", row.count),
+            ast->position);
+    }
+    *out = row.items[0];
+    return OK;
+}
+
+Status bind_subquery(const Scope *scope, const AstExpr *ast, const Expr **out) {
     if (ast->kind == AST_SUBQUERY) {
-        TRY(bind_scalar(scope, ast, subquery, out));
-    } else if (ast->kind == AST_ANY) {
+        return bind_scalar(scope, ast, out);
+    }
+    Source subquery = {0};
+    TRY(bind_inner(scope, ast, &subquery));
+    if (ast->kind == AST_ANY) {
         TRY(bind_any(scope, ast, subquery, out));
     } else {
         *out = bind_exists(scope, subquery);

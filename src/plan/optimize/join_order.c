@@ -285,6 +285,7 @@ MUST_CHECK static Status order_input(Plan *plan, PlanNode **node);
 
 MUST_CHECK static Status order_run(Plan *plan, PlanNode **node) {
     JoinGraph graph;
+    TRY(chain_long_run(plan, node));
     TRY(join_graph_build(plan, *node, order_input, &graph));
     OrderList orders = {0};
     for (size_t input = 0; input < graph.inputs.count; input++) {

@@ -41,6 +41,7 @@ static const Step improvement[] = {
     {OPTIMIZED, .each_tree = float_projections},
     {COMBINING, .each_node = derive_bounds},
     {ALWAYS, .each_node = push_filters},
+    {COMBINING, .each_node = split_mark_join},
     {COMBINING, .whole = filter_subplans},
     /* Outer joins that have become inner ones pad nothing any more. */
     {COMBINING, .each_node = derive_bounds},
@@ -48,6 +49,7 @@ static const Step improvement[] = {
     {COMBINING, .each_tree = float_projections},
     {COMBINING, .whole = prune_columns},
     {ALWAYS, .each_tree = order_joins},
+    {COMBINING, .each_node = search_extremes},
     {COMBINING, .each_node = aggregate_before_join},
     {COMBINING, .each_node = restrict_to_keys},
     {COMBINING, .each_node = derive_bounds},

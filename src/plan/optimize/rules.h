@@ -17,8 +17,10 @@ MUST_CHECK Status inline_subplan(Plan *plan, PlanNode **node);
 MUST_CHECK Status expand_distinct_calls(Plan *plan, PlanNode **node);
 MUST_CHECK Status simplify_aggregate(Plan *plan, PlanNode **node);
 MUST_CHECK Status aggregate_before_join(Plan *plan, PlanNode **node);
+MUST_CHECK Status search_extremes(Plan *plan, PlanNode **node);
 MUST_CHECK Status restrict_to_keys(Plan *plan, PlanNode **node);
 MUST_CHECK Status push_filters(Plan *plan, PlanNode **node);
+MUST_CHECK Status split_mark_join(Plan *plan, PlanNode **node);
 MUST_CHECK Status push_limit(Plan *plan, PlanNode **node);
 MUST_CHECK Status narrow_expressions(Plan *plan, PlanNode **node);
 MUST_CHECK Status extract_join_keys(Plan *plan, PlanNode **node);
@@ -39,6 +41,8 @@ MUST_CHECK Status filter_subplans(Plan *plan);
 /* Drops what no result depends on, in subplans too, and fills in every node's outputs. */
 MUST_CHECK Status prune_columns(Plan *plan);
 
+/* Prepares a run of joins that has more inputs than one graph holds. */
+MUST_CHECK Status chain_long_run(Plan *plan, PlanNode **root);
 void build_smaller_side(PlanNode *join);
 /* The sort whose order the node's rows have, or NULL. */
 const PlanNode *find_ordering_sort(const PlanNode *node);
