@@ -23,6 +23,7 @@ enum {
     SPARSE_SLOTS_MAX = 1 << 15,
     PREFETCH_ROWS = 16,
     TASK_ROWS = 8 * BATCH_ROWS,
+    TASK_SLOTS = 1 << 18,
 };
 
 static size_t home_slot(const JoinTable *table, uint64_t hash) {
@@ -150,12 +151,22 @@ static MUST_CHECK Status insert_rows(void *context, size_t slot, size_t task) {
     return OK;
 }
 
+/* In tasks, as the first touch of a large table takes too long to go without being cancelled. */
+static MUST_CHECK Status clear_slots(void *context, size_t slot, size_t task) {
+    (void)slot;
+    JoinTable *table = context;
+    size_t count = LESSER(table->slot_count - (task * TASK_SLOTS), TASK_SLOTS);
+    memset(table->slots + (task * TASK_SLOTS), 0, count * sizeof(uint64_t));
+    return OK;
+}
+
 Status hash_index_build(Operator *op, JoinTable *table) {
     size_t row_count = table->rows.row_count;
     table->slot_count = GREATER(row_count * 5 / 2, LESSER(8 * row_count, SPARSE_SLOTS_MAX));
     Buffer *slots = scratch_buffer(op->arena, op->query->budget);
-    TRY(buffer_fill_zeros(slots, table->slot_count * sizeof(uint64_t)));
+    TRY(buffer_resize(slots, table->slot_count * sizeof(uint64_t)));
     table->slots = (uint64_t *)slots->data;
+    TRY(operator_run_tasks(op, NULL, (table->slot_count / TASK_SLOTS) + 1, clear_slots, table));
     size_t vector_count = op->execution->slot_count * table->shape->key_count;
     Insertion insertion = {.table = table, .keys = ARENA_ARRAY(op->arena, Vector, vector_count)};
     TRY(join_allocate_rows(op, row_count, &insertion.next));
