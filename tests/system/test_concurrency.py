@@ -130,6 +130,33 @@ def test_a_short_query_passes_long_ones(start_server, prompt_s):
     assert total == sum(range(500_000))
 
 
+def test_a_load_into_a_table_that_was_replaced_fails(server, database, connection):
+    rows(connection, CREATE_TABLE)
+
+    def body():
+        yield csv_rows(0, 100_000)
+        wait_until(lambda: not server.busy(), "the load has read all that was sent")
+        rows(connection, "DROP TABLE t")
+        rows(connection, CREATE_TABLE)
+        yield csv_rows(100_000, 10)
+
+    assert "dropped during the write" in server.stream_load(database, "t", body(), CSV)["Message"]
+    assert value(connection, "SELECT count(*) FROM t") == 0
+
+
+@pytest.mark.parametrize("removal", ["DROP TABLE t", "TRUNCATE TABLE t"])
+def test_a_query_keeps_the_rows_that_it_began_with(server, database, connection, removal):
+    rows(connection, CREATE_TABLE)
+    files = stored_files(server)
+    assert server.stream_load(database, "t", csv_rows(0, 100_000), CSV)["Status"] == "Success"
+    with server.connect(database) as reader:
+        stream = reader.cursor(pymysql.cursors.SSCursor)
+        stream.execute("SELECT id, repeat(note, 10) FROM t")
+        rows(connection, removal)
+        assert sum(row[0] for row in stream) == sum(range(100_000))
+    wait_until(lambda: stored_files(server) <= files, "the table's files are removed", 10)
+
+
 def test_32_clients_write_and_read_whole_commits(server, database, connection):
     rows(connection, CREATE_TABLE)
     grouping = 'SELECT count(DISTINCT number % 20011) FROM numbers("number" = "100000")'

@@ -1,6 +1,7 @@
 """Starting, stopping and crashing."""
 
 import contextlib
+import resource
 import signal
 import subprocess
 import time
@@ -89,6 +90,29 @@ def test_a_kill_during_a_load_leaves_nothing(own):
     with own.connect("db") as connection:
         assert value(connection, "SELECT count(*) FROM t") == 0
     wait_until(lambda: stored_files(own) <= files, "the load's files are removed", 10)
+
+
+def test_writes_that_the_disk_refuses_leave_nothing_and_work_later(own):
+    def limit_files(size_bytes):
+        resource.prlimit(own.process.pid, resource.RLIMIT_FSIZE, (size_bytes, -1))
+
+    def load():
+        return own.stream_load("db", "t", csv_rows(0, 60_000), CSV | {"label": "again"})
+
+    files = stored_files(own)
+    with own.connect("db") as connection:
+        limit_files(4096)
+        assert "Cannot write" in load()["Message"]
+        with pytest.raises(pymysql.MySQLError, match="Cannot write"):
+            rows(connection, "INSERT INTO t VALUES (-1, 1, 'refused')")
+        assert value(connection, "SELECT count(*) FROM t") == 0
+        assert stored_files(own) == files
+        limit_files(resource.RLIM_INFINITY)
+        assert load()["Status"] == "Success"
+    own.stop(signal.SIGKILL)
+    own.start()
+    with own.connect("db") as connection:
+        assert rows(connection, "SELECT count(*), min(id) FROM t") == [(60_000, 0)]
 
 
 @pytest.mark.parametrize("subcommand", ["serve", "sql"])

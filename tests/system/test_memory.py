@@ -73,6 +73,14 @@ def test_a_join_that_cannot_be_split_fails_alone(connection):
     assert value(connection, "SELECT 1") == 1
 
 
+def test_a_statement_larger_than_memory_is_told_so(start_server):
+    server = start_server("--memory-limit", "16M")
+    with server.connect() as connection, pytest.raises(pymysql.MySQLError, match="Memory limit"):
+        rows(connection, f"SELECT '{'a' * 40 * MIB}'")
+    with server.connect() as connection:
+        assert value(connection, "SELECT 1") == 1
+
+
 def test_a_slow_reader_holds_little_memory_and_no_worker(start_server):
     server = start_server("--threads", "2")
     with server.connect() as reader, server.connect() as other:

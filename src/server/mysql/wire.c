@@ -67,6 +67,34 @@ static void remove_bytes(Buffer *buffer, size_t offset, size_t length) {
     }
 }
 
+/* Gives the length of the packet. */
+static size_t read_header(Wire *wire, size_t offset) {
+    uint32_t header = load_u32(wire->input.data + offset);
+    wire->sequence = (uint8_t)((header >> 24) + 1);
+    return header & PACKET_BYTES_MAX;
+}
+
+static Status skip_bytes(Wire *wire, size_t length) {
+    while (length > 0) {
+        TRY(receive(wire, 1));
+        size_t skipped = LESSER(length, wire->input.size);
+        remove_bytes(&wire->input, 0, skipped);
+        length -= skipped;
+    }
+    return OK;
+}
+
+/* A client listens for an error only once it has sent its whole message. */
+static Status skip_message(Wire *wire, size_t packet_end, size_t packet_bytes) {
+    TRY(skip_bytes(wire, packet_end));
+    while (packet_bytes == PACKET_BYTES_MAX) {
+        TRY(receive(wire, HEADER_BYTES));
+        packet_bytes = read_header(wire, 0);
+        TRY(skip_bytes(wire, HEADER_BYTES + packet_bytes));
+    }
+    return OK;
+}
+
 Status wire_read(Wire *wire, size_t limit_bytes, Bytes *out) {
     remove_bytes(&wire->input, 0, wire->consumed_bytes);
     size_t length = 0;
@@ -75,16 +103,19 @@ Status wire_read(Wire *wire, size_t limit_bytes, Bytes *out) {
         /* The first header stays, and later ones are cut out to join the packets. */
         size_t header_offset = length > 0 ? HEADER_BYTES + length : 0;
         TRY(receive(wire, header_offset + HEADER_BYTES));
-        uint32_t header = load_u32(wire->input.data + header_offset);
+        packet_bytes = read_header(wire, header_offset);
         remove_bytes(&wire->input, header_offset, length > 0 ? HEADER_BYTES : 0);
-        wire->sequence = (uint8_t)((header >> 24) + 1);
-        packet_bytes = header & PACKET_BYTES_MAX;
         length += packet_bytes;
         if (length > limit_bytes) {
             return fail(ER_NET_PACKET_TOO_LARGE, "Got a packet bigger than the limit of %zu bytes",
                         limit_bytes);
         }
-        TRY(receive(wire, HEADER_BYTES + length));
+        size_t next_header_bytes = packet_bytes == PACKET_BYTES_MAX ? HEADER_BYTES : 0;
+        Status status = receive(wire, HEADER_BYTES + length + next_header_bytes);
+        if (status == ER_OUT_OF_RESOURCES) {
+            TRY(skip_message(wire, HEADER_BYTES + length, packet_bytes));
+        }
+        TRY(status);
     } while (packet_bytes == PACKET_BYTES_MAX);
     LOG_VERBOSE(LOG_SERVER, VERBOSE_DETAIL, "Read a message of %zu bytes", length);
     wire->consumed_bytes = HEADER_BYTES + length;
