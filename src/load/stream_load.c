@@ -170,10 +170,14 @@ MUST_CHECK static Status pass_chunk(StreamLoad *load, bool is_last) {
 
 MUST_CHECK static Status receive(StreamLoad *load, Bytes piece) {
     TRY(query_check_cancelled(load->query));
-    TRY(cutter_fill(&load->cutter, &piece));
+    bool must_wait = !load->has_turn && load_turn_is_due(load->query, load->reply.body_bytes);
+    if (!must_wait) {
+        TRY(cutter_fill(&load->cutter, &piece));
+    }
     if (piece.length > 0 && !load->has_turn) {
         TRY(load_turn_take(load->query));
         load->has_turn = true;
+        TRY(cutter_fill(&load->cutter, &piece));
     }
     while (piece.length > 0) {
         TRY(pass_chunk(load, false));

@@ -3,11 +3,15 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     /* Its chunks and parsers, and enough rows for segments of a useful size. */
     LOAD_BYTES_MIN = 64 << 20,
+    SHORT_BODY_BYTES = 64 << 10,
     CANCEL_CHECK_MS = 20,
 };
 
@@ -16,6 +20,12 @@ static struct {
     Condition ended;
     size_t running_count;
 } turns;
+
+bool load_turn_is_due(const Query *query, uint64_t body_bytes) {
+    const Budget *shared = query->budget->parent;
+    return body_bytes > SHORT_BODY_BYTES && shared != NULL &&
+           atomic_load(&shared->used_bytes) > budget_limit(shared) / 3;
+}
 
 Status load_turn_take(const Query *query) {
     size_t turn_count = budget_limit(query->budget->parent) / LOAD_BYTES_MIN;

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.process import memory_bytes
 from tests.support.server import rows, value
+from tests.support.work import CREATE_TABLE, CSV, csv_rows
 
 MIB = 1 << 20
 COUNT = 1_500_000
@@ -71,6 +72,16 @@ def test_a_join_that_cannot_be_split_fails_alone(connection):
     with pytest.raises(pymysql.MySQLError, match="Memory limit exceeded"):
         rows(connection, f"SELECT max(concat(a.name, b.name)) FROM {side} a JOIN {side} b USING (k)")
     assert value(connection, "SELECT 1") == 1
+
+
+def test_a_crowd_of_uploads_waits_rather_than_fails(start_server):
+    server = start_server("--memory-limit", "64M", "--threads", "2")
+    body = csv_rows(0, 30_000)
+    with server.connect("db") as connection, ThreadPoolExecutor(64) as pool:
+        rows(connection, CREATE_TABLE)
+        replies = pool.map(lambda _: server.stream_load("db", "t", body, CSV), range(64))
+        assert {reply["Message"] for reply in replies} == {"OK"}
+        assert value(connection, "SELECT count(*) FROM t") == 64 * 30_000
 
 
 def test_a_statement_larger_than_memory_is_told_so(start_server):
