@@ -70,7 +70,9 @@ def test_a_join_that_cannot_be_split_fails_alone(connection):
     rows(connection, "SET exec_mem_limit = '8M'")
     side = f"(SELECT if(id < 0, id, 1) AS k, name FROM {SOURCE} s)"
     with pytest.raises(pymysql.MySQLError, match="Memory limit exceeded"):
-        rows(connection, f"SELECT max(concat(a.name, b.name)) FROM {side} a JOIN {side} b USING (k)")
+        rows(
+            connection, f"SELECT max(concat(a.name, b.name)) FROM {side} a JOIN {side} b USING (k)"
+        )
     assert value(connection, "SELECT 1") == 1
 
 
