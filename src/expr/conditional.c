@@ -5,12 +5,16 @@
 #include <strings.h>
 
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "expr/expr.h"
 #include "expr/node.h"
 #include "function/cast.h"
 #include "function/function.h"
+#include "types/text_input.h"
+#include "types/text_output.h"
 #include "types/type.h"
 #include "types/value.h"
 
@@ -82,13 +86,29 @@ Status expr_not(Query *query, const Expr *operand, const Expr **out) {
     return node_finish(query, draft, out);
 }
 
-/* The type in which the branches of a CASE or COALESCE meet. */
+/* Whether `operand` is text that spells a value of `type` just as that value is shown. */
+static bool spells_value(const Query *query, const Expr *operand, Type type) {
+    char scratch[VALUE_TEXT_BYTES];
+    Value value;
+    return operand->kind == EXPR_CONSTANT && type_is_text(operand->type) &&
+           !operand->value.is_null &&
+           parse_value(operand->value.text, type, true, query->settings->time_zone, &value) &&
+           bytes_equal(format_value(type, &value, scratch), operand->value.text);
+}
+
+/* The type in which the branches of a CASE or COALESCE meet. Beside a date, the likes of
+ * '9999-12-31' count as dates. */
 static Status branch_type(Query *query, ExprKind kind, const Expr *const *operands,
                           size_t operand_count, Type *out) {
+    const Expr shape = {.kind = kind, .operand_count = operand_count};
     *out = type_of(TYPE_NULL);
-    for (size_t index = 0; index < operand_count; index++) {
-        if (node_is_branch(&(Expr){.kind = kind, .operand_count = operand_count}, index)) {
-            TRY(type_common(query, *out, operands[index]->type, out));
+    for (int round = 0; round < 2; round++) {
+        for (size_t index = 0; index < operand_count; index++) {
+            const Expr *operand = operands[index];
+            if (node_is_branch(&shape, index) && type_is_text(operand->type) == (round == 1) &&
+                !(type_is_temporal(*out) && spells_value(query, operand, *out))) {
+                TRY(type_common(query, *out, operand->type, out));
+            }
         }
     }
     return OK;

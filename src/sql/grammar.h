@@ -93,6 +93,9 @@ MUST_CHECK Status parse_cast_type(Parser *parser, Type *out);
 /* Queries: parse_query.c and parse_from.c. */
 
 bool parser_sees_query(const Parser *parser);
+/* Reads a WITH clause, if there is one, into a query that has nothing else. */
+MUST_CHECK Status parse_with(Parser *parser, AstQuery *with);
+AstQuery *ast_query_with(Parser *parser, const AstQuery *with, const AstQuery *body);
 MUST_CHECK Status parse_query(Parser *parser, const AstQuery **out);
 /* Goes on from `first`, which was in parentheses and may turn out to start a longer query. */
 MUST_CHECK Status parse_query_tail(Parser *parser, const AstQuery *first, const AstQuery **out);

@@ -227,24 +227,37 @@ MUST_CHECK static Status parse_common_table(Parser *parser, AstCommonTable *tabl
     return parser_expect(parser, ")");
 }
 
-Status parse_query(Parser *parser, const AstQuery **out) {
+Status parse_with(Parser *parser, AstQuery *with) {
     static const MissingFeature missing[] = {{"WITH RECURSIVE", NULL}};
-    TRY(parser_check_depth(parser, ++parser->nesting));
     TRY(parser_refuse(parser, missing, COUNT_OF(missing)));
-    const uint8_t *start = parser->token.text.data;
-    AstQuery with = {0};
+    *with = (AstQuery){.position = parser->token.position};
     for (bool more = parser_accept(parser, "WITH"); more; more = parser_accept(parser, ",")) {
         AstCommonTable table = {0};
         TRY(parse_common_table(parser, &table));
-        LIST_PUSH(parser->arena, &with.common_tables, table);
-        deepen(&with, table.query->depth);
+        LIST_PUSH(parser->arena, &with->common_tables, table);
+        deepen(with, table.query->depth);
     }
+    return OK;
+}
+
+AstQuery *ast_query_with(Parser *parser, const AstQuery *with, const AstQuery *body) {
+    AstQuery *query = body->common_tables.count > 0 ? wrap_query(parser, AST_QUERY_NESTED, body)
+                                                    : arena_copy(parser->arena, body, sizeof *body);
+    query->common_tables = with->common_tables;
+    query->depth = GREATER(query->depth, with->depth);
+    return query;
+}
+
+Status parse_query(Parser *parser, const AstQuery **out) {
+    TRY(parser_check_depth(parser, ++parser->nesting));
+    const uint8_t *start = parser->token.text.data;
+    AstQuery with;
     AstQuery *query;
+    TRY(parse_with(parser, &with));
     TRY(parse_query_primary(parser, &query));
     TRY(finish_query(parser, &query));
+    query = with.common_tables.count > 0 ? ast_query_with(parser, &with, query) : query;
     query->text = bytes_at(start, (size_t)(parser->consumed_end - start));
-    query->common_tables = with.common_tables;
-    query->depth = GREATER(query->depth, with.depth);
     *out = query;
     parser->nesting--;
     return OK;

@@ -121,7 +121,22 @@ static const StatementSyntax statement_syntaxes[] = {
     {"DESC", STATEMENT_EXPLAIN, parse_explain},
 };
 
+/* WITH may lead an INSERT as well as a query. */
+MUST_CHECK static Status parse_led_by_with(Parser *parser, AstStatement *statement) {
+    AstQuery with;
+    TRY(parse_with(parser, &with));
+    bool is_insert = parser_accept(parser, "INSERT");
+    const AstQuery **query = is_insert ? &statement->insert.source : &statement->query;
+    statement->kind = is_insert ? STATEMENT_INSERT : STATEMENT_QUERY;
+    TRY(is_insert ? parse_insert(parser, statement) : parse_query(parser, query));
+    *query = ast_query_with(parser, &with, *query);
+    return OK;
+}
+
 MUST_CHECK static Status parse_by_keyword(Parser *parser, AstStatement *statement) {
+    if (parser_sees(parser, "WITH")) {
+        return parse_led_by_with(parser, statement);
+    }
     if (sees_query_start(parser)) {
         statement->kind = STATEMENT_QUERY;
         return parse_query(parser, &statement->query);

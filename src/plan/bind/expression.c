@@ -87,12 +87,36 @@ Status bind_row_comparison(const Scope *scope, AstComparison comparison, ExprLis
     return bind_locate(status, position);
 }
 
+/* A row is in a list only if each of its parts is among the list's constants for that part. Tested
+ * first, that lets a scan skip zones, and spares most rows the comparisons one by one. */
+MUST_CHECK static Status guard_by_parts(Query *query, ExprList left, const ExprList *rows,
+                                        size_t row_count, const Expr **test) {
+    ExprList conjuncts = {0};
+    const Expr **list = ARENA_ARRAY(query->arena, const Expr *, row_count + 1);
+    for (size_t part = 0; part < left.count; part++) {
+        bool is_listable = !left.items[part]->is_volatile;
+        list[0] = left.items[part];
+        for (size_t row = 0; row < row_count; row++) {
+            list[row + 1] = rows[row].items[part];
+            is_listable &= list[row + 1]->kind == EXPR_CONSTANT;
+        }
+        if (is_listable) {
+            const Expr *guard;
+            TRY(expr_in(query, list, row_count + 1, &guard));
+            LIST_PUSH(query->arena, &conjuncts, guard);
+        }
+    }
+    LIST_PUSH(query->arena, &conjuncts, *test);
+    return expr_logic(query, EXPR_AND, conjuncts.items, conjuncts.count, test);
+}
+
 /* A comparison, or IN over rows. */
 MUST_CHECK static Status bind_comparisons(const Scope *scope, const AstExpr *ast,
                                           AstComparison comparison, const Expr **out) {
     Query *query = scope->plan->query;
     ExprList left;
     ExprList tests = {0};
+    LIST(ExprList) rows = {0};
     TRY(bind_row(scope, ast->operands.items[0], &left));
     for (size_t index = 1; index < ast->operands.count; index++) {
         ExprList right;
@@ -100,8 +124,10 @@ MUST_CHECK static Status bind_comparisons(const Scope *scope, const AstExpr *ast
         TRY(bind_row(scope, ast->operands.items[index], &right));
         TRY(bind_row_comparison(scope, comparison, left, right, ast->position, &test));
         LIST_PUSH(query->arena, &tests, test);
+        LIST_PUSH(query->arena, &rows, right);
     }
-    return expr_logic(query, EXPR_OR, tests.items, tests.count, out);
+    TRY(expr_logic(query, EXPR_OR, tests.items, tests.count, out));
+    return rows.count > 1 ? guard_by_parts(query, left, rows.items, rows.count, out) : OK;
 }
 
 static const Expr *text_constant(Query *query, Bytes text) {
