@@ -52,6 +52,15 @@ typedef LIST(NestedQuery) NestedQueryList;
 
 typedef struct Scope Scope;
 
+/* A column that was read where rows are groups, and is no key. That is an error unless constant
+ * folding drops it, as from coalesce(1, x). */
+typedef struct Ungrouped {
+    ColumnId stand_in; /* No node defines it. */
+    const char *name;
+    const char *clause;
+    SourcePosition position;
+} Ungrouped;
+
 /* A SELECT's aggregation. It gains calls as the clauses above it are bound. */
 typedef struct Grouping {
     const Scope *input;
@@ -59,6 +68,7 @@ typedef struct Grouping {
     AstExprList key_syntax; /* Each key as it was written, and the column that holds it. */
     ColumnList key_columns;
     bool has_computed_key;
+    LIST(Ungrouped) ungrouped;
 } Grouping;
 
 /* A select item, as other clauses refer to it. */
@@ -98,9 +108,10 @@ Field bind_find_field(FieldList fields, AstTableName qualifier, const char *name
                       size_t *match_count);
 bool bind_field_is_under(const Field *field, AstTableName qualifier);
 MUST_CHECK Status bind_column(const Scope *scope, const AstExpr *ast, const Expr **out);
-/* Reads one of the scope's own fields, which must be a key if rows are groups. */
-MUST_CHECK Status bind_field(const Scope *scope, const Field *field, SourcePosition position,
-                             const Expr **out);
+/* Reads one of the scope's own fields. If rows are groups, bind_check_grouped() must follow. */
+const Expr *bind_field(const Scope *scope, const Field *field, SourcePosition position);
+/* Fails if the scope's rows, or `others`, read a column that is not grouped. */
+MUST_CHECK Status bind_check_grouped(const Scope *scope, ExprList others);
 
 MUST_CHECK Status bind_expr(const Scope *scope, const AstExpr *ast, const Expr **out);
 /* Binds the parts of a row, or anything else as a row of one. */

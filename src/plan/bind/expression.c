@@ -237,16 +237,6 @@ MUST_CHECK static Status build(const Scope *scope, const AstExpr *ast, ExprList 
     }
 }
 
-/* A column that is not grouped may be the argument of a misspelled aggregate. */
-MUST_CHECK static Status explain_ungrouped(const Scope *scope, const AstExpr *call) {
-    Failure ungrouped = {0};
-    failure_keep(&ungrouped, ER_WRONG_FIELD_WITH_GROUP);
-    const Expr *unused;
-    Status status = expr_call(scope->plan->query, call->name, NULL, 0, &unused);
-    return status == ER_UNKNOWN_FUNCTION ? bind_locate(status, call->position)
-                                         : failure_raise(&ungrouped);
-}
-
 Status bind_expr(const Scope *scope, const AstExpr *ast, const Expr **out) {
     TRY(query_check(scope->plan->query));
     *out = scope->grouping != NULL ? bind_group_key(scope, ast) : NULL;
@@ -269,11 +259,7 @@ Status bind_expr(const Scope *scope, const AstExpr *ast, const Expr **out) {
         return bind_comparisons(scope, ast, AST_EQUAL, out);
     }
     ExprList operands;
-    Status status = bind_operands(scope, ast, &operands);
-    if (status == ER_WRONG_FIELD_WITH_GROUP && ast->kind == AST_CALL && scope->grouping != NULL) {
-        return explain_ungrouped(scope, ast);
-    }
-    TRY(status);
+    TRY(bind_operands(scope, ast, &operands));
     return bind_locate(build(scope, ast, operands, out), ast->position);
 }
 

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "expr/expr.h"
 #include "plan/bind/binder.h"
+#include "plan/columns.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "sql/ast.h"
@@ -71,14 +72,33 @@ static const Expr *read_field(const Scope *scope, const Field *field) {
     return NULL;
 }
 
-Status bind_field(const Scope *scope, const Field *field, SourcePosition position,
-                  const Expr **out) {
-    *out = read_field(scope, field);
-    if (*out == NULL) {
-        return bind_locate(fail(ER_WRONG_FIELD_WITH_GROUP,
-                                "Column '%s' in %s must be in GROUP BY or inside an aggregate",
-                                field->name, scope->clause),
-                           position);
+const Expr *bind_field(const Scope *scope, const Field *field, SourcePosition position) {
+    const Expr *value = read_field(scope, field);
+    if (value != NULL) {
+        return value;
+    }
+    Plan *plan = scope->plan;
+    ColumnId stand_in = plan_twin_column(plan, field->id);
+    LIST_PUSH(plan->query->arena, &scope->grouping->ungrouped,
+              {stand_in, field->name, scope->clause, position});
+    return plan_read(plan, stand_in);
+}
+
+Status bind_check_grouped(const Scope *scope, ExprList others) {
+    if (scope->grouping == NULL || scope->grouping->ungrouped.count == 0) {
+        return OK;
+    }
+    ColumnSet read = column_set_of(scope->plan, tree_free_columns(scope->plan, *scope->rows));
+    LIST_EACH (other, &others) {
+        column_set_add_read(scope->plan, &read, *other);
+    }
+    LIST_EACH (column, &scope->grouping->ungrouped) {
+        if (column_set_has(read, column->stand_in)) {
+            return bind_locate(fail(ER_WRONG_FIELD_WITH_GROUP,
+                                    "Column '%s' in %s must be in GROUP BY or inside an aggregate",
+                                    column->name, column->clause),
+                               column->position);
+        }
     }
     return OK;
 }
@@ -137,7 +157,11 @@ MUST_CHECK static Status find_column(const Scope *scope, const AstExpr *ast, con
     if (*out != NULL || match_count == 0) {
         return OK;
     }
-    return match_count > 1 ? ambiguous(scope, ast) : bind_field(scope, &field, ast->position, out);
+    if (match_count > 1) {
+        return ambiguous(scope, ast);
+    }
+    *out = bind_field(scope, &field, ast->position);
+    return OK;
 }
 
 Status bind_column(const Scope *scope, const AstExpr *ast, const Expr **out) {

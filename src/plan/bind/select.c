@@ -182,13 +182,14 @@ MUST_CHECK static Status bind_items(Scope *scope, ItemList items, AssignmentList
     LIST_EACH (item, &items) {
         const Expr *value;
         if (item->syntax == NULL) {
-            TRY(bind_field(scope, &item->field, item->position, &value));
+            value = bind_field(scope, &item->field, item->position);
         } else {
             TRY(bind_expr(scope, item->syntax, &value));
         }
-        bool is_own = value->kind == EXPR_COLUMN &&
-                      (scope->outer == NULL || item->syntax == NULL ||
-                       column_set_has(tree_column_set(plan, *scope->rows), value->column));
+        bool is_all_own = scope->grouping == NULL && (scope->outer == NULL || item->syntax == NULL);
+        bool is_own =
+            value->kind == EXPR_COLUMN &&
+            (is_all_own || column_set_has(tree_column_set(plan, *scope->rows), value->column));
         ColumnId id = is_own ? value->column : plan_assign(plan, computed, value);
         if (item->has_alias && (!is_own || bind_has_aggregate(item->syntax))) {
             plan_column(plan, id)->name = item->name;
@@ -289,6 +290,7 @@ MUST_CHECK static Status bind_output(Scope scope, const AstQuery *ast, ItemList 
         TRY(bind_filter(&scope, ast->select.having));
     }
     TRY(bind_order_values(scope, ast, &order));
+    TRY(bind_check_grouped(&scope, order));
     if (ast->select.is_distinct) {
         TRY(add_distinct(scope.plan, ast, computed, order, out));
     }
