@@ -31,7 +31,8 @@ typedef struct ScanRequest {
      * into this list. */
     const size_t *columns;
     size_t column_count;
-    size_t slot_count; /* The most cursors there will be. */
+    size_t slot_count;       /* The most cursors there will be. */
+    bool prefers_last_first; /* Morsels are best offered from the end backwards. */
 } ScanRequest;
 
 typedef enum MorselState {

@@ -92,6 +92,16 @@ static bool move_to_next_segment(TableCursor *cursor) {
     return true;
 }
 
+/* The `index`th of `count` things, in the order of the scan. */
+static size_t in_order(const TableScan *scan, size_t index, size_t count) {
+    return scan->request->prefers_last_first ? count - 1 - index : index;
+}
+
+static Segment *segment_in_hand(const TableCursor *cursor) {
+    const SegmentList *segments = &cursor->scan->segments;
+    return segments->items[in_order(cursor->scan, cursor->position, segments->count)];
+}
+
 static Status next_morsel(Cursor *base, MorselState *state, size_t *row_count) {
     TableCursor *cursor = (TableCursor *)base;
     TableScan *scan = cursor->scan;
@@ -99,10 +109,10 @@ static Status next_morsel(Cursor *base, MorselState *state, size_t *row_count) {
         if (cursor->position >= scan->segments.count) {
             continue;
         }
-        Segment *segment = scan->segments.items[cursor->position];
-        uint64_t segment_rows = segment_facts(segment)->row_count;
-        cursor->group = scan->next_groups[cursor->position]++;
-        if (cursor->group < group_count_of(segment_rows)) {
+        uint64_t segment_rows = segment_facts(segment_in_hand(cursor))->row_count;
+        size_t claimed = scan->next_groups[cursor->position]++;
+        if (claimed < group_count_of(segment_rows)) {
+            cursor->group = in_order(scan, claimed, group_count_of(segment_rows));
             *state = MORSEL_READY;
             *row_count = group_rows_of(segment_rows, cursor->group);
             return OK;
@@ -118,8 +128,8 @@ MUST_CHECK static Status seek(Cursor *base, size_t column, ColumnReader **out) {
     const TableScan *scan = cursor->scan;
     uint32_t id = scan->request->relation->columns[scan->request->columns[column]].id;
     *out = &cursor->readers[column];
-    return column_reader_seek(*out, scan->segments.items[cursor->position], id,
-                              scan->layouts[column], cursor->group);
+    return column_reader_seek(*out, segment_in_hand(cursor), id, scan->layouts[column],
+                              cursor->group);
 }
 
 static Status read_rows(Cursor *cursor, size_t column, RowSet rows, Column *scratch, Vector *out) {

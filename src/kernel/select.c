@@ -9,6 +9,28 @@
 #include <immintrin.h>
 #endif
 
+enum {
+    DENSE_BITS_MIN = 12
+};
+
+typedef uint32_t Quad __attribute__((vector_size(16), aligned(4)));
+
+/* Four bits at a time, from a table. */
+static ALWAYS_INLINE void list_many_bits(uint64_t word, uint32_t first, uint32_t *selection) {
+    static const Quad positions[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                       {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                       {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    Quad base = {first, first, first, first};
+#pragma GCC unroll 16
+    for (size_t shift = 0; shift < 64; shift += 4) {
+        size_t bits = (word >> shift) & 15;
+        *(Quad *)selection = positions[bits] + base;
+        selection += counts[bits];
+        base += 4;
+    }
+}
+
 /* Lists the set bits of one word, which stands for the 64 rows from `first` on. */
 static ALWAYS_INLINE size_t list_bits(uint64_t word, uint32_t first, uint32_t *selection) {
     size_t count = (size_t)__builtin_popcountll(word);
@@ -24,6 +46,10 @@ static ALWAYS_INLINE size_t list_bits(uint64_t word, uint32_t first, uint32_t *s
         return count;
     }
 #endif
+    if (count > DENSE_BITS_MIN) {
+        list_many_bits(word, first, selection);
+        return count;
+    }
     /* Four at a time, needed or not, makes for fewer wrong guesses about the loop's end. */
     for (; word != 0; selection += 4) {
         for (size_t index = 0; index < 4; index++) {

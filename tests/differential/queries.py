@@ -73,7 +73,7 @@ class QueryMaker:
         for _ in range(self.random.choice([0, 0, 0, 1] if conditions else [1, 1, 1, 2])):
             term = expression(self.random, right.terms)
             if other := of_kind(self.random, left.terms, term.kind):
-                operator = self.random.choice(["="] * 8 + ["<=>", "<", "<>"])
+                operator = self.random.choice(["="] * 9 + ["<=>", "<", ">=", "<>"])
                 conditions.append(f"({other.sql} {operator} {term.sql})")
         if not conditions or self.chance(0.25):
             conditions.append(predicate(self.random, left.terms + right.terms))

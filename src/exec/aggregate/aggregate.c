@@ -24,6 +24,7 @@
 #include "vector/column.h"
 #include "vector/vector.h"
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -37,6 +38,8 @@ typedef struct Aggregate {
     Operator *op;
     GroupRow shape;
     Front *front;
+    uint64_t enough_groups; /* If not zero, the input may end once one slot has so many. */
+    atomic_bool is_satisfied;
     Emitter *emitter;
     SpillFile *file;
     PerSlot *collectors;
@@ -68,7 +71,12 @@ static MUST_CHECK Status open_merger(void *owner, size_t slot, Arena *arena, voi
 static MUST_CHECK Status collect_batch(void *context, size_t slot, const Batch *batch) {
     Aggregate *aggregate = context;
     TRY(per_slot_enter(aggregate->collectors, slot));
-    return collector_add(aggregate->collectors->states[slot], batch);
+    Collector *collector = aggregate->collectors->states[slot];
+    TRY(collector_add(collector, batch));
+    if (aggregate->enough_groups != 0 && collector->table->count >= aggregate->enough_groups) {
+        atomic_store(&aggregate->is_satisfied, true);
+    }
+    return OK;
 }
 
 static MUST_CHECK Status emit_merged(void *context, size_t slot, size_t index) {
@@ -173,7 +181,11 @@ static GroupTable *choose_merged(const PerSlot *collectors) {
 Status run_aggregate(Operator *op) {
     Aggregate aggregate = {
         .op = op, .shape = group_row_create(op), .file = spill_file_create(op->arena, op->query)};
-    aggregate.front = front_create(op, &aggregate.shape.keys);
+    if (aggregate.shape.states.count == 0 && op->hints.bound.prefix == NULL) {
+        aggregate.enough_groups = op->hints.first_rows;
+    } else {
+        aggregate.front = front_create(op, &aggregate.shape.keys);
+    }
     aggregate.emitter = emitter_create(op, &aggregate.shape, aggregate.front);
     aggregate.collectors = per_slot_create(op, sizeof(Collector), open_collector, &aggregate);
     aggregate.mergers = per_slot_create(op, sizeof(Merger), open_merger, &aggregate);
@@ -182,7 +194,8 @@ Status run_aggregate(Operator *op) {
     const AggregatePlan *plan = &op->node->aggregate;
     PlanNode *child = operator_child(op, 0);
     Projector *projector = projector_create(op, aggregate.shape.inputs, &child->outputs);
-    Consumer consumer = {.consume = collect_batch, .context = &aggregate};
+    Consumer consumer = {
+        .consume = collect_batch, .context = &aggregate, .is_satisfied = &aggregate.is_satisfied};
     Hints hints = {.filters = op->hints.filters};
     if (aggregate.front != NULL) {
         hints.bound = front_bound(aggregate.front);

@@ -5,6 +5,8 @@
 #include "expr/expr.h"
 #include "kernel/members.h"
 #include "plan/plan.h"
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Only rows whose column is in the set, and so is not NULL, are wanted. */
@@ -32,3 +34,8 @@ typedef struct Hints {
 Hints hints_rename(Arena *arena, Hints hints, const ColumnList *from, const ColumnList *to);
 /* The same, through those of the assignments that only copy a column. */
 Hints hints_through(Arena *arena, Hints hints, const Assignment *assignments, size_t count);
+
+/* Tables tend to rise, by key and by time, so a descending Top-N finds its bound at their end. */
+static inline bool hints_favour_last_rows(const Hints *hints) {
+    return hints->bound.prefix != NULL && hints->bound.key.is_descending;
+}

@@ -36,7 +36,7 @@ static size_t drop_nulls(const Vector *key, uint32_t *rows, size_t count) {
 static size_t locate(const JoinTable *table, const Vector *key, size_t row_count, uint32_t *rows,
                      uint32_t *places) {
     const MemberKernels *kernels = member_kernels();
-    const WordSet *set = &table->sets[0];
+    const WordSet *set = &table->bitmap;
     int64_t values[BATCH_ROWS];
     if (key->form == VECTOR_FLAT) {
         word_kernels()->widen[key->layout](key->values, row_count, values);
@@ -61,7 +61,7 @@ static MUST_CHECK Status link_rows(void *context, size_t slot, size_t task) {
     JoinTable *table = context;
     size_t end = LESSER((task + 1) * TASK_ROWS, table->rows.row_count);
     for (size_t first = task * TASK_ROWS; first < end; first += BATCH_ROWS) {
-        Vector key = vector_from(&table->rows.columns[0], first);
+        Vector key = vector_from(table->keys, first);
         Selection rows;
         Selection places;
         size_t count = locate(table, &key, LESSER(end - first, BATCH_ROWS), rows, places);
@@ -80,7 +80,7 @@ Status dense_index_build(Operator *op, JoinTable *table) {
     if (!join_visits_matches(table->shape)) {
         return OK;
     }
-    const WordSet *set = &table->sets[0];
+    const WordSet *set = &table->bitmap;
     size_t row_count = table->rows.row_count;
     uint32_t *ranks = NULL;
     TRY(join_allocate_rows(op, key_set_words(set), &ranks));

@@ -39,14 +39,17 @@ static bool has_tag(uint64_t entry, uint64_t hash) {
 }
 
 /* Lists the rows that have no NULL in a key for which NULL matches nothing. */
-static size_t select_matchable(const JoinShape *shape, const Vector *keys, size_t row_count,
+static size_t select_matchable(const JoinTable *table, const Vector *keys, size_t row_count,
                                uint32_t *rows) {
     uint8_t can_match[BATCH_ROWS + READ_PADDING];
     memset(can_match, true, row_count);
-    for (size_t index = 0; index < shape->key_count; index++) {
-        if (keys[index].nulls != NULL && !shape->plan->keys.items[index].nulls_match) {
+    for (size_t index = 0; index < table->key_count; index++) {
+        const uint8_t *nulls = table->nulls_match[index] ? NULL : keys[index].nulls;
+        if (nulls != NULL && keys[index].form == VECTOR_CONSTANT) {
+            row_count = nulls[0] ? 0 : row_count;
+        } else if (nulls != NULL) {
             for (size_t row = 0; row < row_count; row++) {
-                can_match[row] &= !vector_is_null(&keys[index], row);
+                can_match[row] &= (uint8_t)~nulls[row];
             }
         }
     }
@@ -87,8 +90,8 @@ static void mark_unequal(const Vector *probe, const Vector *build, bool nulls_ma
 }
 
 static bool keys_differ(const JoinTable *table, const Vector *keys, size_t row, size_t head) {
-    for (size_t index = 0; index < table->shape->key_count; index++) {
-        if (values_differ(&keys[index], row, &table->rows.columns[index], head)) {
+    for (size_t index = 0; index < table->key_count; index++) {
+        if (values_differ(&keys[index], row, &table->keys[index], head)) {
             return true;
         }
     }
@@ -109,8 +112,7 @@ static bool insert_row(const Insertion *insertion, uint32_t row, uint64_t hash) 
     for (;;) {
         uint64_t entry = __atomic_load_n(&table->slots[slot], __ATOMIC_RELAXED);
         uint32_t head = (uint32_t)entry - 1;
-        if (entry != 0 &&
-            (!has_tag(entry, hash) || keys_differ(table, table->rows.columns, row, head))) {
+        if (entry != 0 && (!has_tag(entry, hash) || keys_differ(table, table->keys, row, head))) {
             slot = next_slot(table, slot);
             continue;
         }
@@ -125,19 +127,19 @@ static bool insert_row(const Insertion *insertion, uint32_t row, uint64_t hash) 
 static MUST_CHECK Status insert_rows(void *context, size_t slot, size_t task) {
     Insertion *insertion = context;
     const JoinTable *table = insertion->table;
-    size_t key_count = table->shape->key_count;
+    size_t key_count = table->key_count;
     Vector *keys = insertion->keys + (slot * key_count);
     size_t end = LESSER((task + 1) * TASK_ROWS, table->rows.row_count);
     bool has_duplicates = false;
     for (size_t first = task * TASK_ROWS; first < end; first += BATCH_ROWS) {
         size_t row_count = LESSER(end - first, BATCH_ROWS);
         for (size_t index = 0; index < key_count; index++) {
-            keys[index] = vector_from(&table->rows.columns[index], first);
+            keys[index] = vector_from(&table->keys[index], first);
         }
         uint64_t hashes[BATCH_ROWS];
         join_hash_keys(keys, key_count, row_count, hashes);
         Selection rows;
-        size_t count = select_matchable(table->shape, keys, row_count, rows);
+        size_t count = select_matchable(table, keys, row_count, rows);
         for (size_t index = 0; index < count; index++) {
             uint64_t coming = hashes[rows[LESSER(index + PREFETCH_ROWS, count - 1)]];
             __builtin_prefetch(&table->slots[home_slot(table, coming)], 1);
@@ -167,7 +169,7 @@ Status hash_index_build(Operator *op, JoinTable *table) {
     TRY(buffer_resize(slots, table->slot_count * sizeof(uint64_t)));
     table->slots = (uint64_t *)slots->data;
     TRY(operator_run_tasks(op, NULL, (table->slot_count / TASK_SLOTS) + 1, clear_slots, table));
-    size_t vector_count = op->execution->slot_count * table->shape->key_count;
+    size_t vector_count = op->execution->slot_count * table->key_count;
     Insertion insertion = {.table = table, .keys = ARENA_ARRAY(op->arena, Vector, vector_count)};
     TRY(join_allocate_rows(op, row_count, &insertion.next));
     size_t task_count = (row_count + TASK_ROWS - 1) / TASK_ROWS;
@@ -176,21 +178,38 @@ Status hash_index_build(Operator *op, JoinTable *table) {
     return OK;
 }
 
-/* Keeps the rows for which some entry has their tag, and gives the head of the first such. */
+/* Keeps the rows for which some entry has their tag, and gives the head of the first such. Each
+ * round looks at one slot for every row that is left. It has no branch to guess, so its cache
+ * misses overlap. */
 static size_t find_candidates(const JoinTable *table, const uint64_t *hashes, size_t count,
                               uint32_t *rows, uint32_t *heads) {
+    const uint64_t *slots = table->slots;
+    size_t slot_count = table->slot_count;
+    uint32_t left[BATCH_ROWS];
+    size_t places[BATCH_ROWS];
+    for (size_t index = 0; index < count; index++) {
+        left[index] = (uint32_t)index;
+        places[index] = home_slot(table, hashes[rows[index]]);
+        __builtin_prefetch(&slots[places[index]]);
+    }
+    for (size_t left_count = count, round_count = count; left_count > 0; round_count = left_count) {
+        left_count = 0;
+        for (size_t turn = 0; turn < round_count; turn++) {
+            uint32_t index = left[turn];
+            size_t slot = places[turn];
+            uint64_t entry = slots[slot];
+            heads[index] = (uint32_t)entry - 1;
+            left[left_count] = index;
+            places[left_count] = slot + 1 < slot_count ? slot + 1 : 0;
+            left_count += (entry != 0) & !has_tag(entry, hashes[rows[index]]);
+        }
+    }
     size_t found_count = 0;
     for (size_t index = 0; index < count; index++) {
-        uint64_t coming = hashes[rows[LESSER(index + PREFETCH_ROWS, count - 1)]];
-        __builtin_prefetch(&table->slots[home_slot(table, coming)]);
-        uint64_t hash = hashes[rows[index]];
-        size_t slot = home_slot(table, hash);
-        while ((table->slots[slot] != 0) & !has_tag(table->slots[slot], hash)) {
-            slot = next_slot(table, slot);
-        }
+        uint32_t head = heads[index];
         rows[found_count] = rows[index];
-        heads[found_count] = (uint32_t)table->slots[slot] - 1;
-        found_count += table->slots[slot] != 0;
+        heads[found_count] = head;
+        found_count += head != NO_ROW;
     }
     return found_count;
 }
@@ -209,16 +228,15 @@ static uint32_t find_exactly(const JoinTable *table, const Vector *keys, size_t 
 
 size_t hash_index_find(const JoinTable *table, const Batch *probe, uint32_t *rows,
                        uint32_t *heads) {
-    const JoinShape *shape = table->shape;
     uint64_t hashes[BATCH_ROWS];
-    join_hash_keys(probe->columns, shape->key_count, probe->row_count, hashes);
-    size_t count = select_matchable(shape, probe->columns, probe->row_count, rows);
+    join_hash_keys(probe->columns, table->key_count, probe->row_count, hashes);
+    size_t count = select_matchable(table, probe->columns, probe->row_count, rows);
     count = find_candidates(table, hashes, count, rows, heads);
     uint8_t differs[BATCH_ROWS];
     memset(differs, false, count);
-    for (size_t index = 0; index < shape->key_count; index++) {
-        mark_unequal(&probe->columns[index], &table->rows.columns[index],
-                     shape->plan->keys.items[index].nulls_match, rows, heads, count, differs);
+    for (size_t index = 0; index < table->key_count; index++) {
+        mark_unequal(&probe->columns[index], &table->keys[index], table->nulls_match[index], rows,
+                     heads, count, differs);
     }
     if (memchr(differs, true, count) == NULL) {
         return count;

@@ -1,4 +1,4 @@
-/* The two ways in which a JoinTable leads from keys to chains. */
+/* The ways in which a JoinTable leads from keys to chains. */
 #pragma once
 #include "base/status.h"
 #include "exec/flow/operator.h"
@@ -13,6 +13,16 @@ size_t dense_index_find(const JoinTable *table, const Batch *probe, uint32_t *ro
 
 MUST_CHECK Status hash_index_build(Operator *op, JoinTable *table);
 size_t hash_index_find(const JoinTable *table, const Batch *probe, uint32_t *rows, uint32_t *heads);
+
+enum {
+    RANGE_INDEX_ROWS_MIN = 4
+};
+
+typedef struct RangeIndex RangeIndex;
+
+MUST_CHECK Status range_index_build(Operator *op, JoinTable *table);
+size_t range_index_find(const JoinTable *table, const Batch *probe, uint32_t *rows, uint32_t *heads,
+                        uint32_t *stops);
 
 /* Room for `count` row numbers, which lasts as long as the operator. */
 MUST_CHECK Status join_allocate_rows(Operator *op, size_t count, uint32_t **out);

@@ -54,7 +54,7 @@ static void add_values(const WordSet *set, const int64_t *values, size_t count, 
     }
 }
 
-static WordSet find_range(const Vector *key, size_t row_count) {
+WordSet key_set_range(const Vector *key, size_t row_count) {
     int64_t low = INT64_MAX;
     int64_t high = INT64_MIN;
     for (size_t first = 0; first < row_count; first += BATCH_ROWS) {
@@ -74,25 +74,24 @@ static size_t bitmap_words_max(const Operator *op, size_t row_count, double prob
     return LESSER(allowed, BITMAP_WORDS_MAX);
 }
 
-Status key_set_build(Operator *op, const Vector *key, size_t row_count, double probe_rows,
-                     bool allows_bloom, WordSet *out) {
-    *out = find_range(key, row_count);
-    size_t word_count = key_set_words(out);
+Status key_set_refine(Operator *op, const Vector *key, size_t row_count, double probe_rows,
+                      bool allows_bloom, WordSet *set) {
+    size_t word_count = key_set_words(set);
     if (word_count > bitmap_words_max(op, row_count, probe_rows)) {
         if (!allows_bloom) {
             return OK;
         }
-        out->bloom_shift = (unsigned)__builtin_clz((uint32_t)(row_count / BLOOM_KEYS_PER_HALF) | 1);
-        word_count = (size_t)1 << (31 - out->bloom_shift);
+        set->bloom_shift = (unsigned)__builtin_clz((uint32_t)(row_count / BLOOM_KEYS_PER_HALF) | 1);
+        word_count = (size_t)1 << (31 - set->bloom_shift);
     }
     Buffer *bits = scratch_buffer(op->arena, op->query->budget);
     TRY(buffer_fill_zeros(bits, word_count * sizeof(uint64_t)));
-    out->bits = (const uint64_t *)bits->data;
+    set->bits = (const uint64_t *)bits->data;
     for (size_t first = 0; first < row_count; first += BATCH_ROWS) {
         TRY(query_check_cancelled(op->query));
         int64_t values[BATCH_ROWS];
         size_t count = present_values(key, first, row_count, values);
-        add_values(out, values, count, (uint64_t *)bits->data);
+        add_values(set, values, count, (uint64_t *)bits->data);
     }
     return OK;
 }

@@ -8,10 +8,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* `key` is flat, and of at most 64 bits. `probe_rows` is how many rows the set may be asked about.
- * The set lives in the operator's arena. */
-MUST_CHECK Status key_set_build(Operator *op, const Vector *key, size_t row_count,
-                                double probe_rows, bool allows_bloom, WordSet *out);
+/* `key` is flat, and of at most 64 bits. */
+WordSet key_set_range(const Vector *key, size_t row_count);
+/* Gives the key's range its bits, if they are worth it when asked about `probe_rows` rows. They
+ * live in the operator's arena. */
+MUST_CHECK Status key_set_refine(Operator *op, const Vector *key, size_t row_count,
+                                 double probe_rows, bool allows_bloom, WordSet *set);
 
 static inline bool key_set_is_bitmap(const WordSet *set) {
     return set->bits != NULL && set->bloom_shift == 0;

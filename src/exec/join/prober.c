@@ -59,6 +59,7 @@ typedef struct ProbeState {
     Evaluator *condition;
     Evaluator *mark_test;
     Pairs pending; /* The rest of each probe row's chain. */
+    Selection stops;
     Pairs pairs;
     uint8_t matched[BATCH_ROWS + READ_PADDING];
     uint8_t is_unknown[BATCH_ROWS + READ_PADDING]; /* The mark is NULL unless it has matched. */
@@ -185,7 +186,9 @@ static MUST_CHECK Status take_pairs(const Prober *prober, ProbeState *state, Pai
 
 /* Fills `pairs` with whole chains, so that probe rows stay in order. `*done` counts the pending
  * rows whose chains have ended. */
-static void pair_in_order(const uint32_t *next, Pairs *pending, size_t *done, Pairs *pairs) {
+static void pair_in_order(const uint32_t *next, ProbeState *state, size_t *done) {
+    Pairs *pending = &state->pending;
+    Pairs *pairs = &state->pairs;
     size_t count = 0;
     size_t index = *done;
     uint32_t build = pending->build[index];
@@ -193,7 +196,7 @@ static void pair_in_order(const uint32_t *next, Pairs *pending, size_t *done, Pa
         pairs->probe[count] = pending->probe[index];
         pairs->build[count++] = build;
         build = next[build];
-        if (build == NO_ROW) {
+        if (build == state->stops[pending->probe[index]]) {
             build = pending->build[++index];
         }
     }
@@ -204,22 +207,24 @@ static void pair_in_order(const uint32_t *next, Pairs *pending, size_t *done, Pa
 
 /* Takes a few rows from each chain, and drops the chains of probe rows that have matched, since
  * one match is all that they need. */
-static void pair_in_turns(const uint32_t *next, const uint8_t *matched, Pairs *pending,
-                          Pairs *pairs) {
+static void pair_in_turns(const uint32_t *next, ProbeState *state) {
+    Pairs *pending = &state->pending;
+    Pairs *pairs = &state->pairs;
     size_t turn_rows = BATCH_ROWS / pending->count;
     size_t pending_count = 0;
     size_t count = 0;
     for (size_t index = 0; index < pending->count; index++) {
         uint32_t probe = pending->probe[index];
-        uint32_t build = matched[probe] ? NO_ROW : pending->build[index];
-        for (size_t taken = 0; taken < turn_rows && build != NO_ROW; taken++) {
+        uint32_t stop = state->stops[probe];
+        uint32_t build = state->matched[probe] ? stop : pending->build[index];
+        for (size_t taken = 0; taken < turn_rows && build != stop; taken++) {
             pairs->probe[count] = probe;
             pairs->build[count++] = build;
             build = next[build];
         }
         pending->probe[pending_count] = probe;
         pending->build[pending_count] = build;
-        pending_count += build != NO_ROW;
+        pending_count += build != stop;
     }
     pending->count = pending_count;
     pairs->count = count;
@@ -245,9 +250,9 @@ static MUST_CHECK Status walk_chains(const Prober *prober, ProbeState *state) {
     while (done < pending->count && !consumer_is_satisfied(&prober->op->output)) {
         TRY(query_check_cancelled(prober->op->query));
         if (shape->emits_pairs || prober->build_matched != NULL) {
-            pair_in_order(next, pending, &done, &state->pairs);
+            pair_in_order(next, state, &done);
         } else {
-            pair_in_turns(next, state->matched, pending, &state->pairs);
+            pair_in_turns(next, state);
         }
         TRY(take_pairs(prober, state, &state->pairs));
     }
@@ -304,8 +309,8 @@ static MUST_CHECK Status probe_batch(void *context, size_t slot, const Batch *ba
     state->batch = batch;
     memset(state->matched, false, batch->row_count);
     memset(state->is_unknown, false, batch->row_count);
-    state->pending.count =
-        join_table_find(prober->table, batch, state->pending.probe, state->pending.build);
+    state->pending.count = join_table_find(prober->table, batch, state->pending.probe,
+                                           state->pending.build, state->stops);
     TRY(walk_chains(prober, state));
     /* A walk that was cut short leaves rows that only seem to be unmatched. */
     if (prober->shape->probe_keeps == KEEPS_NONE || consumer_is_satisfied(&prober->op->output)) {

@@ -39,27 +39,55 @@ static const KindMeaning meanings[] = {
     [JOIN_SINGLE] = {.emits_pairs = true, .probe_keeps = KEEPS_UNMATCHED},
 };
 
-static JoinSide make_side(Operator *op, const JoinShape *shape, size_t child) {
-    JoinSide side = {0};
-    LIST_EACH (key, &shape->plan->keys) {
-        const Expr *expr = child == 0 ? key->left : key->right;
-        LIST_PUSH(op->arena, &side.exprs, expr);
-        LIST_PUSH(op->arena, &side.columns, expr->kind == EXPR_COLUMN ? expr->column : NO_COLUMN);
+static size_t add_to_side(Arena *arena, JoinSide *side, const Expr *expr) {
+    LIST_PUSH(arena, &side->exprs, expr);
+    LIST_PUSH(arena, &side->columns, expr->kind == EXPR_COLUMN ? expr->column : NO_COLUMN);
+    return side->exprs.count - 1;
+}
+
+static bool reads_only(Operator *op, const Expr *expr, size_t child) {
+    ColumnList columns = {0};
+    expr_collect_columns(op->arena, expr, &columns);
+    LIST_EACH (column, &columns) {
+        if (column_position(&operator_child(op, child)->outputs, *column) == NOT_LISTED) {
+            return false;
+        }
     }
+    return columns.count > 0 && !expr->is_volatile;
+}
+
+static void add_inequality(Operator *op, JoinShape *shape, const Expr *condition) {
+    if (condition->kind != EXPR_COMPARE || condition->comparison < COMPARE_LESS ||
+        condition->comparison > COMPARE_GREATER_EQUAL) {
+        return;
+    }
+    size_t lower = condition->comparison >= COMPARE_GREATER;
+    for (size_t build = 0; build < 2; build++) {
+        const Expr *build_expr = condition->operands[build];
+        const Expr *probe_expr = condition->operands[1 - build];
+        if (reads_only(op, probe_expr, 0) && reads_only(op, build_expr, 1)) {
+            Inequality inequality = {
+                .probe_position = add_to_side(op->arena, &shape->probe, probe_expr),
+                .build_position = add_to_side(op->arena, &shape->build, build_expr),
+                .build_is_lower = build == lower};
+            LIST_PUSH(op->arena, &shape->inequalities, inequality);
+        }
+    }
+}
+
+static void complete_side(Operator *op, const JoinShape *shape, size_t child, JoinSide *side) {
     LIST_EACH (column, &operator_child(op, child)->outputs) {
         bool is_read = column_position(&op->node->outputs, *column) != NOT_LISTED ||
                        column_position(&shape->tested, *column) != NOT_LISTED;
-        if (is_read && column_position(&side.columns, *column) == NOT_LISTED) {
-            LIST_PUSH(op->arena, &side.exprs, operator_column_expr(op, *column));
-            LIST_PUSH(op->arena, &side.columns, *column);
+        if (is_read && column_position(&side->columns, *column) == NOT_LISTED) {
+            (void)add_to_side(op->arena, side, operator_column_expr(op, *column));
         }
     }
-    Layout *layouts = ARENA_ARRAY(op->arena, Layout, side.exprs.count);
-    for (size_t index = 0; index < side.exprs.count; index++) {
-        layouts[index] = type_layout(side.exprs.items[index]->type);
+    Layout *layouts = ARENA_ARRAY(op->arena, Layout, side->exprs.count);
+    for (size_t index = 0; index < side->exprs.count; index++) {
+        layouts[index] = type_layout(side->exprs.items[index]->type);
     }
-    side.layouts = layouts;
-    return side;
+    side->layouts = layouts;
 }
 
 Status join_shape_init(Operator *op, JoinShape *shape) {
@@ -78,8 +106,15 @@ Status join_shape_init(Operator *op, JoinShape *shape) {
     if (plan->mark_test != NULL) {
         expr_collect_columns(op->arena, plan->mark_test, &shape->tested);
     }
-    shape->probe = make_side(op, shape, 0);
-    shape->build = make_side(op, shape, 1);
+    LIST_EACH (key, &plan->keys) {
+        (void)add_to_side(op->arena, &shape->probe, key->left);
+        (void)add_to_side(op->arena, &shape->build, key->right);
+    }
+    for (size_t index = 0; index < plan->conditions.count && plan->keys.count == 0; index++) {
+        add_inequality(op, shape, plan->conditions.items[index]);
+    }
+    complete_side(op, shape, 0, &shape->probe);
+    complete_side(op, shape, 1, &shape->build);
     return OK;
 }
 
@@ -95,7 +130,7 @@ static uint64_t value_word(const Vector *key, size_t row) {
                                       : (uint64_t)value;
 }
 
-static void key_words(const Vector *key, size_t row_count, uint64_t *words) {
+void join_key_words(const Vector *key, size_t row_count, uint64_t *words) {
     if (key->form == VECTOR_FLAT && key->layout <= LAYOUT_I64) {
         word_kernels()->widen[key->layout](key->values, row_count, (int64_t *)words);
     } else if (key->form == VECTOR_DICTIONARY && key->dictionary->hashes != NULL) {
@@ -116,7 +151,7 @@ void join_hash_keys(const Vector *keys, size_t key_count, size_t row_count, uint
     const WordKernels *kernels = word_kernels();
     for (size_t index = 0; index < key_count; index++) {
         uint64_t words[BATCH_ROWS];
-        key_words(&keys[index], row_count, words);
+        join_key_words(&keys[index], row_count, words);
         (index == 0 ? kernels->hash_first : kernels->hash_next)(words, 1, row_count, hashes);
     }
 }

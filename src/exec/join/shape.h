@@ -1,5 +1,6 @@
 /* What a join needs of each side, and what its kind means. */
 #pragma once
+#include "base/arena.h"
 #include "base/status.h"
 #include "exec/flow/operator.h"
 #include "expr/expr.h"
@@ -18,6 +19,13 @@ typedef struct JoinSide {
     const Layout *layouts;
 } JoinSide;
 
+/* A condition that compares something of each side by order. */
+typedef struct Inequality {
+    size_t probe_position;
+    size_t build_position;
+    bool build_is_lower;
+} Inequality;
+
 /* Which rows of one side come out by themselves, and not as part of a pair. */
 typedef enum Keeps {
     KEEPS_NONE,
@@ -34,14 +42,17 @@ typedef struct JoinShape {
     bool emits_pairs;
     Keeps probe_keeps;
     Keeps build_keeps;
-    const Expr *condition; /* Or NULL. */
-    ColumnList tested;     /* What it and the mark's test read. */
+    const Expr *condition;         /* Or NULL. */
+    ColumnList tested;             /* What it and the mark's test read. */
+    LIST(Inequality) inequalities; /* Only looked for if there are no keys. */
     /* For IN, which needs to know about the whole build side even when it is split up. */
     atomic_bool build_has_rows;
     atomic_bool build_has_null;
 } JoinShape;
 
 MUST_CHECK Status join_shape_init(Operator *op, JoinShape *shape);
+/* A word for each value: the value itself, for an integer of at most 64 bits. */
+void join_key_words(const Vector *key, size_t row_count, uint64_t *words);
 /* Equal keys have equal hashes, whatever the form of their vectors. */
 void join_hash_keys(const Vector *keys, size_t key_count, size_t row_count, uint64_t *hashes);
 

@@ -4,6 +4,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "connector/connector.h"
+#include "exec/flow/hints.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/per_slot.h"
 #include "exec/flow/scratch.h"
@@ -98,7 +99,8 @@ static const ScanRequest *make_request(const Operator *op) {
     ScanRequest request = {.relation = plan->relation,
                            .columns = positions,
                            .column_count = plan->columns.count,
-                           .slot_count = op->execution->slot_count};
+                           .slot_count = op->execution->slot_count,
+                           .prefers_last_first = hints_favour_last_rows(&op->hints)};
     return arena_copy(op->query->arena, &request, sizeof request);
 }
 

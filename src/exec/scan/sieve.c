@@ -72,7 +72,9 @@ struct Sieve {
     Arena *arena;
     ScanReader reader;
     PassState *states; /* In the order to run them. */
-    PassState *bound;  /* The Top-N bound, if it has yet to be applied to this morsel. */
+    PassState
+        *bound; /* The pass of a Top-N, until it has been tried a second time on this morsel. */
+    uint64_t known_bound;
     Vector *inputs;
     Buffer *mask;
     Buffer *rows;
@@ -378,9 +380,11 @@ Status sieve_start(Sieve *sieve, size_t row_count) {
     order_passes(sieve);
     for (size_t index = 0; index < sieve->passes->list.count && sieve->row_count > 0; index++) {
         PassState *state = &sieve->states[index];
-        if (state->pass->kind == PASS_BOUND && current_bound(sieve) == UINT64_MAX) {
+        if (state->pass->kind == PASS_BOUND) {
             sieve->bound = state;
-        } else if (state->is_pending) {
+            sieve->known_bound = current_bound(sieve);
+        }
+        if (state->is_pending) {
             TRY(apply_measured(sieve, state));
         }
     }
@@ -388,12 +392,18 @@ Status sieve_start(Sieve *sieve, size_t row_count) {
 }
 
 Status sieve_next(Sieve *sieve, RowSet *out) {
-    /* A Top-N has no bound until it has seen a batch; the rest of the morsel need not wait. */
-    if (sieve->bound != NULL && current_bound(sieve) != UINT64_MAX) {
+    /* Where one batch has lowered a Top-N's bound, it has likely done so by much. */
+    if (sieve->bound != NULL && current_bound(sieve) != sieve->known_bound) {
         TRY(apply_pass(sieve, sieve->bound));
         sieve->bound = NULL;
     }
-    *out = rows_from(sieve, sieve->next_row);
-    sieve->next_row += out->count;
+    if (hints_favour_last_rows(&sieve->passes->op->hints)) {
+        size_t first = sieve->row_count - LESSER(sieve->row_count, sieve->passes->batch_rows);
+        *out = rows_from(sieve, first);
+        sieve->row_count = first;
+    } else {
+        *out = rows_from(sieve, sieve->next_row);
+        sieve->next_row += out->count;
+    }
     return OK;
 }
