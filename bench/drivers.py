@@ -209,7 +209,7 @@ class ClickHouse:
             ENGINE = MergeTree ORDER BY ({table.key}) SETTINGS fsync_after_insert = 1"""
         )
         self.execute(
-            f"""SET format_csv_delimiter = '{table.separator}',
+            f"""SET max_execution_time = 0, format_csv_delimiter = '{table.separator}',
             input_format_csv_allow_variable_number_of_columns = {int(table.padded)}"""
         )
         self.execute(f"INSERT INTO {table.name} FROM INFILE '{table.path}' FORMAT CSV")

@@ -9,6 +9,7 @@
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include <stdbool.h>

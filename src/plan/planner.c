@@ -12,6 +12,7 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "vector/vector.h"
 #include <stddef.h>
 #include <stdint.h>

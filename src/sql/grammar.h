@@ -5,6 +5,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "sql/lexer.h"
 #include "types/type.h"
 #include <stdbool.h>

@@ -3,6 +3,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include <stdbool.h>

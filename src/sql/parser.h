@@ -4,6 +4,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "sql/lexer.h"
 
 /* Start from `lexer_over(text)`, and call again while `has_more` is set. The text must outlive the

@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
 #include "support/check.h"

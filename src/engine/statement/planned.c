@@ -17,6 +17,7 @@
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "table/store.h"
 #include "table/writer.h"
 #include "vector/vector.h"

@@ -6,6 +6,7 @@
 #include "engine/statement/listing.h"
 #include "engine/statement/statement.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include <stdbool.h>
 #include <stddef.h>
 

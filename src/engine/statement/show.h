@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "engine/statement/listing.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 
 typedef Status Show(const AstShow *show, Listing *listing);
 

@@ -7,6 +7,7 @@
 #include "engine/statement/show.h"
 #include "engine/statement/statement.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "table/store.h"
 #include "types/type.h"
 #include <stdbool.h>

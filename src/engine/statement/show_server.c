@@ -14,6 +14,7 @@
 #include "engine/statement/statement.h"
 #include "engine/statement/variables.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "table/store.h"
 #include <inttypes.h>
 #include <stdatomic.h>

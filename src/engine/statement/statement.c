@@ -9,6 +9,7 @@
 #include "engine/statement/names.h"
 #include "engine/statement/variables.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "table/store.h"
 #include <stdbool.h>
 #include <stddef.h>

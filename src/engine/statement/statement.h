@@ -8,6 +8,7 @@
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "table/store.h"
 
 typedef struct PinnedTable {

@@ -14,6 +14,7 @@
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "sql/lexer.h"
 
 struct Scope;

@@ -12,6 +12,7 @@
 #include "plan/planner.h"
 #include "plan/tree.h"
 #include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "types/type.h"
 #include "types/value.h"
 #include <stddef.h>
