@@ -136,9 +136,8 @@ class Report:
         settings = self.runner.settings
         if "dory" not in self.engines or settings.threads == 1:
             return
-        usual = self._usual_run(workload).seconds()
-        alone = self.runner.with_settings(replace(settings, threads=1))
-        single = self._run_dory(alone, workload, " on 1 thread").seconds()
+        times = self.runner.threads(workload)
+        single, usual = ({n: pair[side] for n, pair in times.items()} for side in (0, 1))
         _print_pair(f"{workload.label}: Dory by threads", "1", single, str(settings.threads), usual)
         name = f"{workload.label}: speed-up from 1 thread to {settings.threads}"
         self._at_least(name, mean_ratio(single, usual), 1.7)

@@ -145,6 +145,16 @@ class Runner:
                     run.faults[number] = f"differs: {fault}"
         return run
 
+    def threads(self, workload: Workload) -> dict[int, list[float]]:
+        """For each query, Dory's time on one thread and on all."""
+        counts = [1, self.settings.threads]
+        with self._open(workload, "dory") as remote:
+            return {
+                number: remote.call(Session.time_by_threads, sql, counts, 2 * self.runs)
+                for number, sql in workload.queries("dory").items()
+                if not self.chosen_queries or number in self.chosen_queries
+            }
+
     def _ask(self, workload: Workload, sql: str, parameters: Sequence[object]) -> Answer:
         self._load(workload, "duckdb")
         with closing(DuckDB(self._store(workload, "duckdb"), self.settings)) as oracle:

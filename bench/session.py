@@ -84,6 +84,17 @@ class Session:
                 answers.append(answer)
         return Timing(min(seconds[1:]), answers)
 
+    def time_by_threads(self, sql: str, counts: Sequence[int], runs: int) -> list[float]:
+        """Dory's best time on each number of threads. They take turns, to meet the same noise."""
+        seconds: list[list[float]] = [[] for _ in counts]
+        for _ in range(1 + runs):
+            for count, times in zip(counts, seconds, strict=True):
+                self._driver.execute(f"SET parallel_pipeline_task_num = {count}")
+                started = time.perf_counter()
+                self._driver.execute(sql)
+                times.append(time.perf_counter() - started)
+        return [min(times[1:]) for times in seconds]
+
     def time_lookups(self, queries: Sequence[str]) -> Timing:
         """The median of queries that each run once. The first half only warms up."""
         seconds, answers = [], []

@@ -7,6 +7,7 @@
 #include "exec/aggregate/collector.h"
 #include "exec/aggregate/emitter.h"
 #include "exec/aggregate/front.h"
+#include "exec/aggregate/group_array.h"
 #include "exec/aggregate/group_row.h"
 #include "exec/aggregate/group_table.h"
 #include "exec/aggregate/key_layout.h"
@@ -44,6 +45,7 @@ typedef struct Aggregate {
     SpillFile *file;
     PerSlot *collectors;
     PerSlot *mergers;
+    LIST(Buffer *) arrays;
     GroupTable *merged; /* When there are no partitions. */
 } Aggregate;
 
@@ -157,6 +159,44 @@ static MUST_CHECK Status finish_by_partition(Aggregate *aggregate) {
     return operator_run_tasks(op, &op->output, PARTITION_COUNT, emit_partition, aggregate);
 }
 
+static MUST_CHECK Status emit_array_part(void *context, size_t slot, size_t index) {
+    Aggregate *aggregate = context;
+    KeyRows groups;
+    TRY(group_array_merge(&aggregate->shape, aggregate->arrays.items, aggregate->arrays.count,
+                          index * BATCH_ROWS, &groups));
+    return groups.count > 0 ? emitter_push(aggregate->emitter, slot, groups) : OK;
+}
+
+static MUST_CHECK Status finish_in_arrays(Aggregate *aggregate) {
+    Operator *op = aggregate->op;
+    size_t length = 0;
+    for (size_t slot = 0; slot < aggregate->collectors->count; slot++) {
+        Collector *collector = aggregate->collectors->states[slot];
+        if (collector == NULL) {
+            continue;
+        }
+        length = collector->array_length;
+        if (collector->table->count > 0) {
+            TRY(group_array_adopt(collector->array, length, collector->table));
+        }
+        if (collector->array->size > 0) {
+            LIST_PUSH(op->arena, &aggregate->arrays, collector->array);
+        }
+    }
+    size_t part_count = (length + BATCH_ROWS - 1) / BATCH_ROWS;
+    return operator_run_tasks(op, &op->output, part_count, emit_array_part, aggregate);
+}
+
+static bool has_array(const PerSlot *collectors) {
+    for (size_t slot = 0; slot < collectors->count; slot++) {
+        const Collector *collector = collectors->states[slot];
+        if (collector != NULL && collector->array->size > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The largest table, if the others are worth merging into it on one thread; otherwise NULL. */
 static GroupTable *choose_merged(const PerSlot *collectors) {
     GroupTable *largest = NULL;
@@ -202,6 +242,9 @@ Status run_aggregate(Operator *op) {
     }
     hints = hints_through(op->arena, hints, plan->keys.items, plan->keys.count);
     TRY(operator_run_child(op, child, projector_consumer(projector, consumer), hints));
+    if (has_array(aggregate.collectors)) {
+        return finish_in_arrays(&aggregate);
+    }
     aggregate.merged = choose_merged(aggregate.collectors);
     return aggregate.merged != NULL ? finish_in_one_table(&aggregate)
                                     : finish_by_partition(&aggregate);

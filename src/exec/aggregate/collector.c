@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "exec/aggregate/code_cache.h"
 #include "exec/aggregate/front.h"
+#include "exec/aggregate/group_array.h"
 #include "exec/aggregate/group_row.h"
 #include "exec/aggregate/group_table.h"
 #include "exec/aggregate/key_layout.h"
@@ -35,6 +36,11 @@ enum {
     CAPACITY_BYTES_MAX = 16 << 20,
     PARTITIONS_LEAST_BYTES = 4 << 20,
     MEMORY_SHARE = 32,
+    ARRAY_BYTES_MAX = 64 << 20,
+    /* The table becomes an array once that would have no more rows than this for each group, and
+     * for each input row that has paid for clearing it. */
+    ARRAY_ROWS_PER_GROUP = 32,
+    ARRAY_ROWS_PER_INPUT = 4,
     /* After a useless tableful, this many times as many rows skip the table. */
     SKIP_FACTOR = 32,
     RUNLESS_BATCHES = 15,
@@ -63,6 +69,11 @@ Status collector_open(Operator *op, Arena *arena, const GroupRow *shape, SpillFi
     if (front != NULL) {
         out->front_inputs = ARENA_ARRAY(arena, Vector, shape->inputs.count);
         out->front_scratch = scratch_columns(arena, budget, NULL, shape->inputs.count);
+    }
+    out->array = scratch_buffer(arena, budget);
+    bool wants_few = front != NULL || (shape->states.count == 0 && op->hints.first_rows != 0);
+    if (!wants_few && !op->query->settings->force_spill) {
+        out->array_length = group_array_length(shape, LESSER(share_bytes, ARRAY_BYTES_MAX));
     }
     if (key_count > 0) {
         out->cache = code_cache_create(arena, budget, &shape->keys);
@@ -99,7 +110,12 @@ Status collector_flush(Collector *collector) {
 }
 
 static MUST_CHECK Status make_room(Collector *collector) {
-    const GroupTable *table = collector->table;
+    GroupTable *table = collector->table;
+    if (collector->array_length > 0) {
+        bool is_dense = table->count > collector->array_length / ARRAY_ROWS_PER_GROUP &&
+                        collector->absorbed_rows > collector->array_length / ARRAY_ROWS_PER_INPUT;
+        return is_dense ? group_array_adopt(collector->array, collector->array_length, table) : OK;
+    }
     bool is_full = group_table_used_bytes(table) >= collector->capacity_bytes;
     if (operator_should_spill(collector->op, table->heap.total_bytes + table->rows.size, 0)) {
         return collector_flush(collector);
@@ -273,7 +289,17 @@ static MUST_CHECK Status add_to_partitions(Collector *collector, const Batch *in
     return spill_if_short(collector);
 }
 
+static MUST_CHECK Status add_to_array(Collector *collector, const Batch *inputs) {
+    uint8_t *groups[BATCH_ROWS];
+    TRY(group_array_find(collector->shape, collector->array, inputs, collector->key_scratch,
+                         groups));
+    return group_row_update(collector->shape, inputs, groups, NULL, collector->update_scratch);
+}
+
 static MUST_CHECK Status add_rows(Collector *collector, const Batch *inputs) {
+    if (collector->array->size > 0) {
+        return add_to_array(collector, inputs);
+    }
     return collector->skipping_rows > 0 ? add_to_partitions(collector, inputs)
                                         : add_to_table(collector, inputs);
 }

@@ -1,6 +1,7 @@
 /* The first phase of an aggregation, on one slot. Rows go into a table small enough to stay in
  * cache. When that is full it grows, if keys have been repeating, and otherwise is emptied into
- * partitions; if they have hardly repeated at all, rows then skip the table for a while. */
+ * partitions; if they have hardly repeated at all, rows then skip the table for a while. Keys from
+ * a small range move to an array instead. */
 #pragma once
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -28,6 +29,8 @@ typedef struct Collector {
     GroupTable *table;
     Partitions *partitions; /* NULL until the table is first emptied. */
     CodeCache *cache;
+    size_t array_length; /* If not zero, the table becomes `array` and never partitions. */
+    Buffer *array;
     size_t capacity_bytes;
     size_t capacity_bytes_max;
     size_t absorbed_rows;   /* By the table since it was last empty; a run counts as one. */

@@ -18,7 +18,6 @@
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 /* Where an output comes from: a key, or else a state. */
 typedef struct Output {
@@ -92,14 +91,6 @@ static MUST_CHECK Status compute_output(const Emitter *emitter, EmitterState *st
     return OK;
 }
 
-static void keep_groups(KeyRows *groups, const uint32_t *rows, size_t count) {
-    for (size_t index = 0; index < count && count < groups->count; index++) {
-        memmove(groups->words + (index * groups->stride),
-                groups->words + (rows[index] * groups->stride), groups->stride * sizeof(uint64_t));
-    }
-    groups->count = count;
-}
-
 /* Under a Top-N, one output says which groups are worth computing the others for. */
 static MUST_CHECK Status keep_within_bound(const Emitter *emitter, EmitterState *state,
                                            KeyRows *groups) {
@@ -111,8 +102,8 @@ static MUST_CHECK Status keep_within_bound(const Emitter *emitter, EmitterState 
     uint64_t prefixes[BATCH_ROWS];
     order_prefixes(key, &state->vectors[index], groups->count, prefixes);
     Selection rows;
-    keep_groups(groups, rows,
-                order_select_within(prefixes, groups->count, atomic_load(bound->prefix), rows));
+    key_rows_keep(groups, rows,
+                  order_select_within(prefixes, groups->count, atomic_load(bound->prefix), rows));
     return OK;
 }
 
@@ -124,7 +115,7 @@ Status emitter_push(Emitter *emitter, size_t slot, KeyRows groups) {
         Selection rows;
         size_t count = 0;
         TRY(front_select_groups(emitter->front, groups, state->scratch, rows, &count));
-        keep_groups(&groups, rows, count);
+        key_rows_keep(&groups, rows, count);
     } else if (op->hints.bound.prefix != NULL) {
         TRY(keep_within_bound(emitter, state, &groups));
     }

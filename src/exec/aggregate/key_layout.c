@@ -112,6 +112,15 @@ static MUST_CHECK Status pack_field(const KeyField *field, size_t word, const Ve
     return OK;
 }
 
+Status keys_pack_word(const KeyLayout *layout, size_t word, const Vector *keys, size_t row_count,
+                      Column *scratch, uint64_t *out) {
+    memset(out, 0, row_count * sizeof *out);
+    for (size_t index = 0; index < layout->field_count; index++) {
+        TRY(pack_field(&layout->fields[index], word, &keys[index], row_count, scratch, out));
+    }
+    return OK;
+}
+
 static void encode_strings(const KeyField *field, const Vector *key, KeyRows out,
                            uint64_t *string_hashes) {
     const uint64_t *known = key->form == VECTOR_DICTIONARY ? key->dictionary->hashes : NULL;
@@ -156,10 +165,7 @@ Status keys_encode(const KeyLayout *layout, const Vector *keys, Column *scratch,
     bool is_first = true;
     for (size_t word = layout->string_count > 0; word < layout->plain_words; word++) {
         uint64_t *packed = out.stride == 1 ? out.words : words;
-        memset(packed, 0, out.count * sizeof *packed);
-        for (size_t index = 0; index < layout->field_count; index++) {
-            TRY(pack_field(&layout->fields[index], word, &keys[index], out.count, scratch, packed));
-        }
+        TRY(keys_pack_word(layout, word, keys, out.count, scratch, packed));
         fold_hashes(packed, 1, out.count, is_first, hashes);
         is_first = false;
         if (packed == words) {
@@ -242,4 +248,14 @@ Status keys_decode(const KeyField *field, KeyRows rows, Column *out) {
         decode_wide(words, rows, out);
     }
     return OK;
+}
+
+void key_rows_keep(KeyRows *rows, const uint32_t *kept, size_t count) {
+    size_t stride = rows->stride;
+    for (size_t word = 0; word < stride && count < rows->count; word++) {
+        for (size_t index = 0; index < count; index++) {
+            rows->words[(index * stride) + word] = rows->words[(kept[index] * stride) + word];
+        }
+    }
+    rows->count = count;
 }

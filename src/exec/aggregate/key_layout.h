@@ -44,6 +44,9 @@ typedef struct KeyRows {
 
 KeyLayout key_layout_create(Arena *arena, const Layout *layouts, const Bounds *bounds,
                             size_t field_count);
+/* Gives word number `word`, a plain one, of the key of each row. */
+MUST_CHECK Status keys_pack_word(const KeyLayout *layout, size_t word, const Vector *keys,
+                                 size_t row_count, Column *scratch, uint64_t *out);
 /* Writes a key and a hash for each of at most BATCH_ROWS rows. Strings are borrowed. */
 MUST_CHECK Status keys_encode(const KeyLayout *layout, const Vector *keys, Column *scratch,
                               KeyRows out, uint64_t *hashes);
@@ -51,3 +54,5 @@ MUST_CHECK Status keys_encode(const KeyLayout *layout, const Vector *keys, Colum
 void keys_hash(const KeyLayout *layout, KeyRows rows, uint64_t *hashes);
 /* `out` has the field's layout. Strings are borrowed. */
 MUST_CHECK Status keys_decode(const KeyField *field, KeyRows rows, Column *out);
+/* Moves the listed rows, which ascend, to the front, and drops the rest. */
+void key_rows_keep(KeyRows *rows, const uint32_t *kept, size_t count);

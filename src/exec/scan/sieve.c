@@ -16,6 +16,7 @@
 #include "kernel/members.h"
 #include "kernel/select.h"
 #include "plan/plan.h"
+#include "types/real_order.h"
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
@@ -232,13 +233,30 @@ static MUST_CHECK Status fill_mask(Buffer *mask, size_t row_count) {
     return OK;
 }
 
+/* Whether the pass comes down to a range on this morsel. */
+static bool pass_as_range(const Sieve *sieve, const Pass *pass, RangeTest *out) {
+    if (pass->kind != PASS_BOUND) {
+        *out = pass->range;
+        return pass->is_range;
+    }
+    ColumnId column = pass->columns.items[0];
+    OrderKey key = bound_key(sieve);
+    uint64_t bound = current_bound(sieve);
+    int64_t last = (int64_t)((key.is_descending ? ~bound : bound) ^ SIGN_BIT);
+    *out = (RangeTest){.low.integer = key.is_descending ? last : INT64_MIN,
+                       .high.integer = key.is_descending ? INT64_MAX : last};
+    return type_layout(operator_column(sieve->passes->op, column)->type) <= LAYOUT_I64 &&
+           (!key.nulls_first || zone_bounds(sieve, column).no_nulls);
+}
+
 static MUST_CHECK Status apply_ranges(Sieve *sieve) {
     const ScanReader *reader = &sieve->reader;
     size_t word_count = mask_words(sieve->row_count);
     bool is_masked = false;
     for (size_t index = 0; index < sieve->passes->list.count; index++) {
         PassState *state = &sieve->states[index];
-        if (!state->is_pending || !state->pass->is_range) {
+        RangeTest range;
+        if (!state->is_pending || !pass_as_range(sieve, state->pass, &range)) {
             continue;
         }
         if (!is_masked) {
@@ -247,8 +265,7 @@ static MUST_CHECK Status apply_ranges(Sieve *sieve) {
         uint64_t *mask = (uint64_t *)sieve->mask->data;
         size_t column = column_position(sieve->passes->columns, state->pass->columns.items[0]);
         bool is_applied = false;
-        TRY(reader->connector->mask_range(reader->cursor, column, &state->pass->range, mask,
-                                          &is_applied));
+        TRY(reader->connector->mask_range(reader->cursor, column, &range, mask, &is_applied));
         state->is_pending = !is_applied;
         is_masked |= is_applied;
         if (mask_is_empty(mask, word_count)) {
