@@ -137,10 +137,14 @@ class Report:
         if "dory" not in self.engines or settings.threads == 1:
             return
         times = self.runner.threads(workload)
-        single, usual = ({n: pair[side] for n, pair in times.items()} for side in (0, 1))
+        single = {number: best.one for number, best in times.items()}
+        usual = {number: best.every for number, best in times.items()}
         _print_pair(f"{workload.label}: Dory by threads", "1", single, str(settings.threads), usual)
         name = f"{workload.label}: speed-up from 1 thread to {settings.threads}"
         self._at_least(name, mean_ratio(single, usual), 1.7)
+        ceiling = geometric_mean(2 * best.one / best.two_servers for best in times.values())
+        name = f"{workload.label}: the same from a second server, on a thread each"
+        self.figures.append([name, f"{ceiling:.2f}", "", ""])
 
     def scaling(self, workload: Workload) -> None:
         if "dory" not in self.engines:

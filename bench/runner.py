@@ -1,6 +1,7 @@
 """Take measurements, one engine at a time, and keep databases and results between runs."""
 
 import hashlib
+import os
 import pickle
 import random
 import shutil
@@ -10,11 +11,12 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar, cast
 
 from bench.answers import Reference
 from bench.drivers import Answer, DuckDB, Settings
-from bench.session import EngineError, Load, Remote, Session, Timing, open_session
+from bench.session import EngineError, Load, Remote, Session, Threads, Timing, open_session
 from bench.workload import FACT_ROWS, SEED, Workload
 
 LOOKUP_COUNT = 400
@@ -145,15 +147,18 @@ class Runner:
                     run.faults[number] = f"differs: {fault}"
         return run
 
-    def threads(self, workload: Workload) -> dict[int, list[float]]:
-        """For each query, Dory's time on one thread and on all."""
-        counts = [1, self.settings.threads]
-        with self._open(workload, "dory") as remote:
-            return {
-                number: remote.call(Session.time_by_threads, sql, counts, 2 * self.runs)
-                for number, sql in workload.queries("dory").items()
-                if not self.chosen_queries or number in self.chosen_queries
-            }
+    def threads(self, workload: Workload) -> dict[int, Threads]:
+        queries = {
+            number: sql
+            for number, sql in workload.queries("dory").items()
+            if not self.chosen_queries or number in self.chosen_queries
+        }
+        self._load(workload, "dory")
+        with TemporaryDirectory(dir=self.work) as twin:
+            shutil.copytree(self._store(workload, "dory"), twin, dirs_exist_ok=True)
+            os.sync()
+            with self._open(workload, "dory") as remote:
+                return remote.call(Session.time_by_threads, queries, Path(twin), 2 * self.runs)
 
     def _ask(self, workload: Workload, sql: str, parameters: Sequence[object]) -> Answer:
         self._load(workload, "duckdb")

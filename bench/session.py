@@ -8,13 +8,14 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
-from bench.drivers import DRIVERS, Answer, Settings
+from bench.drivers import DRIVERS, Answer, Dory, Settings
 from tests.support.process import cpu_seconds, memory_bytes
 
 if TYPE_CHECKING:
@@ -39,12 +40,22 @@ class Timing:
     answers: list[Answer]  # Each different answer that the runs gave.
 
 
+@dataclass
+class Threads:
+    """One query's best times in seconds."""
+
+    one: float
+    every: float
+    two_servers: float  # Each on one thread, at once. They share nothing but the machine.
+
+
 class Session:
     def __init__(self, engine: str, folder: Path, settings: Settings) -> None:
         # The clock and the memory count take in an engine's own code, but not Python or a client.
         if engine == "dory":
             importlib.import_module("MySQLdb")
         interpreter_bytes = memory_bytes(os.getpid(), "VmRSS")
+        self._settings = settings
         self._started = time.perf_counter()
         self._driver = DRIVERS[engine](folder, settings)
         self._pid = self._driver.server_pid or os.getpid()
@@ -84,16 +95,26 @@ class Session:
                 answers.append(answer)
         return Timing(min(seconds[1:]), answers)
 
-    def time_by_threads(self, sql: str, counts: Sequence[int], runs: int) -> list[float]:
-        """Dory's best time on each number of threads. They take turns, to meet the same noise."""
-        seconds: list[list[float]] = [[] for _ in counts]
-        for _ in range(1 + runs):
-            for count, times in zip(counts, seconds, strict=True):
-                self._driver.execute(f"SET parallel_pipeline_task_num = {count}")
+    def time_by_threads(self, queries: dict[int, str], twin: Path, runs: int) -> dict[int, Threads]:
+        """`twin` holds a copy of Dory's database. The three ways take turns, to meet one noise."""
+        with closing(Dory(twin, self._settings)) as other, ThreadPoolExecutor(1) as beside:
+            other.execute("SET parallel_pipeline_task_num = 1")
+
+            def timed(sql: str, thread_count: int, has_company: bool) -> float:
+                self._driver.execute(f"SET parallel_pipeline_task_num = {thread_count}")
                 started = time.perf_counter()
+                company = beside.submit(other.execute, sql) if has_company else None
                 self._driver.execute(sql)
-                times.append(time.perf_counter() - started)
-        return [min(times[1:]) for times in seconds]
+                if company:
+                    company.result()
+                return time.perf_counter() - started
+
+            def best(sql: str) -> Threads:
+                ways = [(1, False), (self._settings.threads, False), (1, True)]
+                rounds = [[timed(sql, *way) for way in ways] for _ in range(1 + runs)]
+                return Threads(*map(min, zip(*rounds[1:], strict=True)))
+
+            return {number: best(sql) for number, sql in queries.items()}
 
     def time_lookups(self, queries: Sequence[str]) -> Timing:
         """The median of queries that each run once. The first half only warms up."""
@@ -145,7 +166,7 @@ class Remote:
         *arguments: Arguments.args,
         **options: Arguments.kwargs,
     ) -> Result:
-        return self.pool.submit(_call, method, *arguments, **options).result()
+        return self.pool.submit(partial(_call, method, *arguments, **options)).result()
 
 
 @contextmanager

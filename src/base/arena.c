@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "base/status.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -5,6 +5,7 @@
 #include "base/budget.h"
 #include "base/bytes.h"
 #include "base/status.h"
+
 #include <stddef.h>
 
 typedef struct Arena Arena;

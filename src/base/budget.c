@@ -1,6 +1,7 @@
 #include "base/budget.h"
 
 #include "base/status.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>

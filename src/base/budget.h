@@ -2,6 +2,7 @@
  * level. Safe to use from any thread. */
 #pragma once
 #include "base/status.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>

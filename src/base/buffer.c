@@ -3,6 +3,7 @@
 #include "base/budget.h"
 #include "base/memory.h"
 #include "base/status.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

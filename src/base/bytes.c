@@ -1,6 +1,7 @@
 #include "base/bytes.h"
 
 #include "base/status.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

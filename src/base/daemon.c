@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>

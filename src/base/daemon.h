@@ -1,6 +1,7 @@
 /* The one thread for periodic work. It sleeps on a latch, so stopping it is immediate. */
 #pragma once
 #include "base/status.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -2,6 +2,7 @@
  * are usable: radix partitions take the top ones and slots the rest. */
 #pragma once
 #include "base/int128.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

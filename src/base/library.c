@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,11 +1,11 @@
 /* Shared libraries that are loaded on first use, so that start-up does not pay for them. Once
  * loaded, a library stays. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/status.h"
 #include "base/thread.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct Library {
     const char *file;

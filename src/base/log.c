@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/status.h"
+
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -2,6 +2,7 @@
  * turned on by module and level, and cost one branch when off. */
 #pragma once
 #include "base/status.h"
+
 #include <stdatomic.h>
 
 typedef enum LogModule {

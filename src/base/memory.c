@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <malloc.h>
 #include <stdbool.h>
 #include <stddef.h>

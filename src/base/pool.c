@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -182,7 +183,7 @@ size_t pool_thread_count(const Pool *pool) {
     return pool == NULL ? 1 : pool->thread_count;
 }
 
-static MUST_CHECK Status run_alone(const PoolJob *job) {
+MUST_CHECK static Status run_alone(const PoolJob *job) {
     StepOutcome outcome = STEP_MORE;
     while (outcome != STEP_DONE) {
         outcome = STEP_MORE;
@@ -229,7 +230,7 @@ typedef struct TaskList {
     atomic_size_t next;
 } TaskList;
 
-static MUST_CHECK Status step_task(void *context, size_t slot, StepOutcome *outcome) {
+MUST_CHECK static Status step_task(void *context, size_t slot, StepOutcome *outcome) {
     (void)slot;
     TaskList *tasks = context;
     size_t index = atomic_fetch_add(&tasks->next, 1);

@@ -3,6 +3,7 @@
  * threads and no job waits for another. Workers take one step at a time from each job in turn. */
 #pragma once
 #include "base/status.h"
+
 #include <stddef.h>
 
 typedef enum StepOutcome {

@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stddef.h>

@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "base/settings.h"
 #include "base/status.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
 

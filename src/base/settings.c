@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/status.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>

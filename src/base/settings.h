@@ -3,6 +3,7 @@
 #pragma once
 #include "base/arena.h"
 #include "base/status.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

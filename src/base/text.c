@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
+
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
+
 #include <stddef.h>
 
 typedef struct Text {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/status.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>

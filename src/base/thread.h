@@ -1,6 +1,7 @@
 /* Threads, locks and latches. Every thread of the program starts here, and every one is joined. */
 #pragma once
 #include "base/status.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,13 +1,13 @@
 /* The durable record of what a store holds. It changes only by whole transactions, and one that
  * has been acknowledged is on disk. One thread uses a catalog at a time. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/file_system.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct Catalog;
 

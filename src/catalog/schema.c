@@ -1,4 +1,5 @@
 #include "catalog/schema.h"
+
 #include <stddef.h>
 #include <strings.h>
 

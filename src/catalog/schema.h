@@ -1,6 +1,7 @@
 /* What a table is made of. A schema never changes once the catalog has it. */
 #pragma once
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

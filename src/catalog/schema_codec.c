@@ -1,14 +1,14 @@
 #include "catalog/schema_codec.h"
 
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "io/output.h"
 #include "types/type.h"
+
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
     TYPE_DEPTH_MAX = 32

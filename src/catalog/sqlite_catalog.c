@@ -5,6 +5,7 @@
 #include "catalog/catalog.h"
 #include "catalog/sqlite_vfs.h"
 #include "io/file_system.h"
+
 #include <sqlite3.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,8 +1,10 @@
 #include "catalog/sqlite_vfs.h"
+
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/codec.h"
 #include "io/file_system.h"
+
 #include <sqlite3.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -4,6 +4,7 @@
 #pragma once
 #include "base/status.h"
 #include "io/file_system.h"
+
 #include <sqlite3.h>
 
 enum {

@@ -3,6 +3,7 @@
 #include "base/library.h"
 #include "base/memory.h"
 #include "base/status.h"
+
 #include <histedit.h>
 #include <locale.h>
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "engine/session.h"
+
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>

@@ -3,6 +3,7 @@
 #pragma once
 #include "base/status.h"
 #include "engine/session.h"
+
 #include <stdbool.h>
 
 MUST_CHECK Status interrupt_watch(Session *session);

@@ -1,12 +1,12 @@
+#include "base/status.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-
-#include "base/status.h"
-#include "cli/commands.h"
-#include "cli/options.h"
 
 enum {
     EXIT_USAGE = 2

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "types/text_input.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "engine/engine.h"
 #include "server/server.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 

@@ -1,13 +1,5 @@
 #include "cli/printer.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <string.h>
-#include <utf8proc.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/clock.h"
@@ -19,6 +11,14 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <utf8proc.h>
 
 /* A table's columns are fitted to the rows within this much text, and later rows stream. */
 enum {

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/status.h"
 #include "engine/session.h"
+
 #include <stdbool.h>
 
 MUST_CHECK Status print_answers(Session *session, Bytes sql, bool is_for_people);

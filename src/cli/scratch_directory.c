@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/status.h"
 #include "io/file_system.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <stdint.h>

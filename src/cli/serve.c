@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "engine/engine.h"
 #include "server/server.h"
+
 #include <signal.h>
 #include <stddef.h>
 #include <string.h>

@@ -1,13 +1,4 @@
 /* `dory sql`. A script stops at its first error, and the shell carries on. */
-#include <errno.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -22,6 +13,15 @@
 #include "engine/session.h"
 #include "sql/lexer.h"
 #include "types/text_input.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static bool is_blank(Bytes sql) {
     Lexer lexer = lexer_over(sql);

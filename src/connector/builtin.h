@@ -5,6 +5,7 @@
 #include "connector/connector.h"
 #include "table/store.h"
 #include "types/value.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

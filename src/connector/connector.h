@@ -2,16 +2,16 @@
  * scan operator reads them all. A connector offers morsels, and answers questions about the one in
  * hand; pruning, the order of filters and late decoding are the executor's job. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct Relation;
 

@@ -1,8 +1,4 @@
 /* The relation that counts from zero. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/query.h"
@@ -15,6 +11,10 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 static const ColumnDef NUMBER_COLUMN = {.name = "number", .type = {.id = TYPE_BIGINT}};
 

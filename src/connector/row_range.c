@@ -1,9 +1,11 @@
 #include "connector/row_range.h"
+
 #include "base/arena.h"
 #include "base/memory.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "connector/connector.h"
+
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -5,6 +5,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "connector/connector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

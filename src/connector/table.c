@@ -16,6 +16,7 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -3,6 +3,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

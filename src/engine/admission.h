@@ -5,6 +5,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <stddef.h>
 
 typedef struct Admission {

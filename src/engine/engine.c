@@ -15,6 +15,7 @@
 #include "engine/state.h"
 #include "io/file_system.h"
 #include "table/store.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -62,7 +63,7 @@ static void divide_memory(Engine *engine, size_t limit_bytes) {
     memory_set_resident_limit(charged_bytes);
 }
 
-static MUST_CHECK Status start(Engine *engine, const EngineOptions *options) {
+MUST_CHECK static Status start(Engine *engine, const EngineOptions *options) {
     engine->started_ns = clock_now_ns();
     settings_reset(&engine->defaults);
     if (options->verbose_log != NULL) {

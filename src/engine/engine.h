@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "io/file_system.h"
 #include "table/store.h"
+
 #include <stddef.h>
 
 typedef struct EngineOptions {

@@ -13,11 +13,11 @@
 #include "engine/state.h"
 #include "engine/statement/statement.h"
 #include "engine/statement/variables.h"
-#include "sql/ast.h"
 #include "sql/ast_statement.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
 #include "table/store.h"
+
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,7 +29,7 @@ enum {
     LOGGED_BYTES_MAX = 1000
 };
 
-static MUST_CHECK Status refuse_if_stopping(const Engine *engine) {
+MUST_CHECK static Status refuse_if_stopping(const Engine *engine) {
     return engine->is_stopping ? fail(ER_SERVER_SHUTDOWN, "Server shutdown in progress") : OK;
 }
 
@@ -154,7 +154,7 @@ void session_end_query(Session *session) {
     query_destroy(query);
 }
 
-static MUST_CHECK Status run_next(Session *session, Lexer *lexer, const Responder *responder,
+MUST_CHECK static Status run_next(Session *session, Lexer *lexer, const Responder *responder,
                                   bool *has_more) {
     const AstStatement *ast = NULL;
     TRY(parse_statement(session->query, lexer, &ast));

@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "plan/plan.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

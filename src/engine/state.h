@@ -12,8 +12,8 @@
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "table/store.h"
+
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 struct Engine {

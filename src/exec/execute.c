@@ -3,7 +3,9 @@
 #include "base/arena.h"
 #include "base/pool.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
+#include "connector/connector.h"
 #include "exec/flow/hints.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/outbox.h"
@@ -14,6 +16,7 @@
 #include "plan/plan.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,7 +26,7 @@ enum {
     STRING_GUESS_BYTES = 32,
 };
 
-static MUST_CHECK Status run_operator(Operator *op) {
+MUST_CHECK static Status run_operator(Operator *op) {
     static Status (*const operators[])(Operator *) = {
         [PLAN_SCAN] = run_scan,   [PLAN_FILTER] = run_filter,       [PLAN_PROJECT] = run_project,
         [PLAN_JOIN] = run_join,   [PLAN_AGGREGATE] = run_aggregate, [PLAN_SORT] = run_sort,
@@ -33,14 +36,14 @@ static MUST_CHECK Status run_operator(Operator *op) {
     return operators[op->node->kind](op);
 }
 
-static MUST_CHECK Status discard(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status discard(void *context, size_t slot, const Batch *batch) {
     (void)context;
     (void)slot;
     (void)batch;
     return OK;
 }
 
-static MUST_CHECK Status post(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status post(void *context, size_t slot, const Batch *batch) {
     return outbox_push(context, slot, batch);
 }
 

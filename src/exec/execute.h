@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "plan/plan.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

@@ -1,5 +1,6 @@
 /* LIMIT and OFFSET, over all rows or over each run of equal values. */
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "exec/flow/hints.h"
 #include "exec/flow/operator.h"
@@ -11,6 +12,7 @@
 #include "expr/expr.h"
 #include "plan/plan.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,7 +35,7 @@ typedef struct LimitState {
     Selection kept;
 } LimitState;
 
-static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Operator *op = ((Limit *)owner)->op;
     ((LimitState *)out)->picker = picker_create(arena, op->query->budget, &op->node->outputs,
@@ -54,7 +56,7 @@ static size_t keep_overall(Limit *limit, size_t row_count, uint32_t *kept) {
     return count;
 }
 
-static MUST_CHECK Status keep_by_run(Limit *limit, const Batch *batch, uint32_t *kept,
+MUST_CHECK static Status keep_by_run(Limit *limit, const Batch *batch, uint32_t *kept,
                                      size_t *count) {
     const Vector *previous = row_store_batch(&limit->previous).columns;
     uint64_t number = limit->seen_count;
@@ -74,7 +76,7 @@ static MUST_CHECK Status keep_by_run(Limit *limit, const Batch *batch, uint32_t 
     return row_store_append(&limit->previous, batch->columns, &last_row, 1);
 }
 
-static MUST_CHECK Status limit_batch(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status limit_batch(void *context, size_t slot, const Batch *batch) {
     Limit *limit = context;
     TRY(per_slot_enter(limit->slots, slot));
     LimitState *state = limit->slots->states[slot];

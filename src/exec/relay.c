@@ -1,5 +1,6 @@
 /* The operators that pass rows on as they come: filter, projection and union. */
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "exec/flow/hints.h"
 #include "exec/flow/operator.h"
@@ -11,6 +12,7 @@
 #include "expr/expr.h"
 #include "plan/plan.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 
 typedef struct Filter {
@@ -25,7 +27,7 @@ typedef struct FilterState {
     Selection kept;
 } FilterState;
 
-static MUST_CHECK Status open_filter_state(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_filter_state(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Filter *filter = owner;
     FilterState *state = out;
@@ -35,7 +37,7 @@ static MUST_CHECK Status open_filter_state(void *owner, size_t slot, Arena *aren
     return scratch_evaluator(arena, op->query, &filter->condition, 1, inputs, &state->evaluator);
 }
 
-static MUST_CHECK Status filter_batch(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status filter_batch(void *context, size_t slot, const Batch *batch) {
     Filter *filter = context;
     TRY(per_slot_enter(filter->slots, slot));
     FilterState *state = filter->slots->states[slot];

@@ -1,4 +1,5 @@
 /* A subplan that several nodes read. The first to run computes it into a spool. */
+#include "base/query.h"
 #include "base/status.h"
 #include "exec/flow/hints.h"
 #include "exec/flow/operator.h"
@@ -6,8 +7,10 @@
 #include "exec/operators.h"
 #include "exec/rows/spill_file.h"
 #include "exec/rows/spool.h"
+#include "expr/expr.h"
 #include "plan/plan.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -16,7 +19,7 @@ typedef struct Filling {
     Spool *spool;
 } Filling;
 
-static MUST_CHECK Status keep_batch(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status keep_batch(void *context, size_t slot, const Batch *batch) {
     (void)slot;
     Filling *filling = context;
     /* It is held until the query ends, so it leaves as much again for everything else. */

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/buffer.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "exec/flow/hints.h"
@@ -21,6 +22,7 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -54,7 +56,7 @@ typedef struct WriteState {
     Selection kept;
 } WriteState;
 
-static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Write *write = owner;
     WriteState *state = out;
@@ -67,7 +69,7 @@ static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void
     return OK;
 }
 
-static MUST_CHECK Status check_nulls(const Write *write, const ColumnDef *column,
+MUST_CHECK static Status check_nulls(const Write *write, const ColumnDef *column,
                                      const Vector *vector, size_t row_count, uint8_t *is_good) {
     for (size_t row = 0; row < row_count; row++) {
         if (vector_is_null(vector, row)) {
@@ -98,7 +100,7 @@ static StringView cut_string(const StringView *string, size_t limit_bytes) {
     return string_view(data, length);
 }
 
-static MUST_CHECK Status cut_strings(size_t limit_bytes, size_t row_count, Column *scratch,
+MUST_CHECK static Status cut_strings(size_t limit_bytes, size_t row_count, Column *scratch,
                                      Vector *vector) {
     TRY(column_prepare(scratch, row_count));
     TRY(column_enable_nulls(scratch));
@@ -112,7 +114,7 @@ static MUST_CHECK Status cut_strings(size_t limit_bytes, size_t row_count, Colum
     return OK;
 }
 
-static MUST_CHECK Status check_lengths(const Write *write, const ColumnDef *column,
+MUST_CHECK static Status check_lengths(const Write *write, const ColumnDef *column,
                                        const Vector *vector, size_t row_count, uint8_t *is_good) {
     for (size_t row = 0; row < row_count; row++) {
         const StringView *string = vector_string(vector, row);
@@ -131,7 +133,7 @@ static MUST_CHECK Status check_lengths(const Write *write, const ColumnDef *colu
     return OK;
 }
 
-static MUST_CHECK Status check_column(const Write *write, WriteState *state, size_t index,
+MUST_CHECK static Status check_column(const Write *write, WriteState *state, size_t index,
                                       size_t row_count) {
     const ColumnDef *column = &write->plan->schema->columns[index];
     Vector *vector = &state->columns[index];
@@ -148,7 +150,7 @@ static MUST_CHECK Status check_column(const Write *write, WriteState *state, siz
     return check_lengths(write, column, vector, row_count, state->is_good);
 }
 
-static MUST_CHECK Status write_segment(Write *write, WriteState *state) {
+MUST_CHECK static Status write_segment(Write *write, WriteState *state) {
     Batch rows = row_store_batch(&state->rows);
     if (rows.row_count == 0) {
         return OK;
@@ -164,7 +166,7 @@ static MUST_CHECK Status write_segment(Write *write, WriteState *state) {
     return OK;
 }
 
-static MUST_CHECK Status write_batch(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status write_batch(void *context, size_t slot, const Batch *batch) {
     Write *write = context;
     TRY(per_slot_enter(write->slots, slot));
     WriteState *state = write->slots->states[slot];
@@ -192,7 +194,7 @@ static MUST_CHECK Status write_batch(void *context, size_t slot, const Batch *ba
     return OK;
 }
 
-static MUST_CHECK Status join_small_leftovers(Write *write) {
+MUST_CHECK static Status join_small_leftovers(Write *write) {
     WriteState *target = NULL;
     for (size_t slot = 0; slot < write->slots->count; slot++) {
         WriteState *state = write->slots->states[slot];
@@ -208,7 +210,7 @@ static MUST_CHECK Status join_small_leftovers(Write *write) {
     return OK;
 }
 
-static MUST_CHECK Status write_leftover(void *context, size_t slot, size_t index) {
+MUST_CHECK static Status write_leftover(void *context, size_t slot, size_t index) {
     (void)slot;
     Write *write = context;
     WriteState *state = write->slots->states[index];

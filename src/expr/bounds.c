@@ -1,7 +1,4 @@
 /* What is certain about an expression's values, and the cheaper forms which that allows. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -13,6 +10,9 @@
 #include "types/decimal.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 static IntegerRange range_of(Bounds bounds) {
     return (IntegerRange){bounds.low.integer, bounds.high.integer};

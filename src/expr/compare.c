@@ -1,9 +1,5 @@
 /* Builds comparisons and IN. Against a constant the other side is left as bare as it can be, so
  * that a scan can test it on stored values. */
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdlib.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/int128.h"
@@ -19,6 +15,10 @@
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
 
 static Comparison mirrored(Comparison comparison) {
     switch (comparison) {

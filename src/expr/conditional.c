@@ -1,9 +1,4 @@
 /* Builds AND, OR, NOT, CASE and COALESCE, and the functions that are shorthand for them. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <strings.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -17,6 +12,11 @@
 #include "types/text_output.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <strings.h>
 
 static Status list_node(Query *query, ExprKind kind, Type type, ExprList list, const Expr **out) {
     if (list.count == 1) {

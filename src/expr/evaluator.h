@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "expr/expr.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -2,16 +2,16 @@
  * once built, so subtrees may be shared. The constructors apply SQL's typing rules, insert casts,
  * fold constants and put comparisons in a normal form, so every Expr is ready to evaluate. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct Expr;
 

@@ -1,8 +1,4 @@
 /* Comparing, searching and printing expressions. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/text.h"
@@ -12,6 +8,10 @@
 #include "types/text_output.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 static bool same_constant(const Expr *left, const Expr *right) {
     if (left->value.is_null || right->value.is_null) {

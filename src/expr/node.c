@@ -1,5 +1,6 @@
 /* Leaves, calls and casts, and the folding of constants that every node goes through. */
 #include "expr/node.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/hash.h"
@@ -15,6 +16,7 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,8 +1,5 @@
 /* How the constructors of this room make nodes. Nothing outside the room includes this. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
@@ -10,6 +7,9 @@
 #include "function/function.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 /* Completes a node of which the kind, type, operands and payload are set, copying the operands.
  * Gives a constant instead if that is what it comes to. */

@@ -1,4 +1,5 @@
 #include "format/csv_splitter.h"
+
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -6,6 +7,7 @@
 #include "format/csv_syntax.h"
 #include "format/text_column.h"
 #include "kernel/delimit.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

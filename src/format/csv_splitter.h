@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "format/csv_syntax.h"
 #include "format/text_column.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

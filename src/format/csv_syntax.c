@@ -1,7 +1,9 @@
 #include "format/csv_syntax.h"
+
 #include "base/bytes.h"
 #include "base/status.h"
 #include "kernel/delimit.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

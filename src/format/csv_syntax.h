@@ -1,11 +1,11 @@
 /* The grammar of delimited text, a field at a time. A record is a line, or several if an enclosed
  * field holds line ends. All text here is followed by READ_PADDING readable bytes. */
 #pragma once
+#include "base/bytes.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#include "base/bytes.h"
 
 enum {
     CSV_NO_BYTE = -1

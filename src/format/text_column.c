@@ -1,10 +1,5 @@
 #include "format/text_column.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
@@ -18,6 +13,11 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 enum {
     WORD_DIGITS_MAX = 19,   /* So many always fit 64 bits without a sign. */

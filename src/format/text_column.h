@@ -5,6 +5,7 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -4,6 +4,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

@@ -2,11 +2,6 @@
  * the result and a kernel does the rest; only decimals that may pass 38 digits are checked. */
 #include "function/arithmetic.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -22,6 +17,11 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 enum {
     QUOTIENT_EXTRA_PLACES = 4

@@ -3,6 +3,7 @@
 #include "base/query.h"
 #include "function/function.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 
 /* Whether this is an exact + - * % or DIV that drops no places, so that any layout that holds its

@@ -1,4 +1,5 @@
 #include "function/call.h"
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -12,6 +13,7 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>

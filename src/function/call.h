@@ -17,6 +17,7 @@
 #include "vector/column.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,10 +1,6 @@
 /* Casts of whole vectors. Each gives what cast_value() would, by a kernel where there is one. */
 #include "function/cast.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/int128.h"
@@ -23,6 +19,10 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
     DOUBLE_EXACT_DIGITS = 15,

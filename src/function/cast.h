@@ -1,13 +1,13 @@
 /* Casts, and the rules that say which type two others meet in. */
 #pragma once
-#include <stdbool.h>
-
 #include "base/query.h"
 #include "base/status.h"
 #include "function/function.h"
 #include "types/text_output.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
 
 enum {
     DECIMAL_PLACES_KEPT = 6 /* When a DECIMAL type would pass 38 digits. */

@@ -1,9 +1,4 @@
 /* The meaning of every cast, one value at a time. */
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
@@ -16,6 +11,11 @@
 #include "types/text_output.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 static bool holds(Type type, Int128 value) {
     return integer_range_holds(type_integer_range(type), (IntegerRange){value, value});

@@ -1,9 +1,5 @@
 #include "function/function.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <strings.h>
-
 #include "base/arena.h"
 #include "base/int128.h"
 #include "base/query.h"
@@ -14,6 +10,10 @@
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <strings.h>
 
 const FunctionDef *const function_tables[] = {
     arithmetic_functions, math_functions,      rounding_functions,

@@ -1,15 +1,15 @@
 /* Scalar functions. Each is one row of a table; binding a row to argument types gives a
  * BoundFunction, which is immutable and says all that the evaluator and the optimizer need. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct BoundFunction;
 

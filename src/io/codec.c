@@ -1,8 +1,10 @@
 #include "io/codec.h"
+
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/output.h"
+
 #include <lz4.h>
 #include <stdbool.h>
 #include <stdint.h>

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/output.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

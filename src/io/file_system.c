@@ -1,4 +1,5 @@
 #include "io/file_system.h"
+
 #include "base/log.h"
 #include "base/status.h"
 

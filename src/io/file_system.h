@@ -1,13 +1,13 @@
 /* Every file of a data directory is reached through this table, so it is the one seam where tests
  * inject faults. Errors name the file. Every call is safe from any thread. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct FileSystem;
 

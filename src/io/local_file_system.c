@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/status.h"
 #include "io/file_system.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,9 @@
 #include "io/output.h"
+
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
+
 #include <stdint.h>
 #include <string.h>
 

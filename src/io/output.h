@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,10 +1,12 @@
 #include "io/page_cache.h"
+
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>

@@ -5,6 +5,7 @@
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/status.h"
+
 #include <stddef.h>
 
 typedef struct PageCache PageCache;

@@ -1,6 +1,7 @@
 /* Turns 64 bytes into 64 bits, lowest first, with the instructions of the including file. */
 #pragma once
 #include "base/status.h"
+
 #include <stdint.h>
 #ifdef __x86_64__
 #include <immintrin.h>

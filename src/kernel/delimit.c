@@ -1,7 +1,9 @@
 #include "kernel/delimit.h"
+
 #include "base/status.h"
 #include "kernel/byte_mask.h"
 #include "kernel/isa.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

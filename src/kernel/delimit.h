@@ -1,6 +1,7 @@
 /* The loops that look at every byte of delimited text. Each may read READ_PADDING bytes past it. */
 #pragma once
 #include "kernel/isa.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

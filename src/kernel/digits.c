@@ -1,14 +1,14 @@
 #include "kernel/digits.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
 #include "kernel/isa.h"
 #include "types/decimal.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* Each round joins neighbours, in lanes no wider than it needs, as those multiply fastest. */
 static ALWAYS_INLINE void join_digits(uint64_t *words, size_t count) {

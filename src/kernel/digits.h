@@ -1,6 +1,7 @@
 /* Reading the short numbers that make up most of a load, several at once. */
 #pragma once
 #include "kernel/isa.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

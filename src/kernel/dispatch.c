@@ -1,7 +1,7 @@
 #include "base/status.h"
 #include "kernel/isa.h"
+
 #include <stdatomic.h>
-#include <stddef.h>
 #include <strings.h>
 
 static Isa detected_isa;

@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "kernel/isa.h"
 #include "kernel/select.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,7 @@
 /* Sets of integers, as joins make of their keys. Selections are as in select.h. */
 #pragma once
 #include "kernel/isa.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,7 +1,9 @@
 #include "kernel/offsets.h"
+
 #include "base/int128.h"
 #include "base/status.h"
 #include "kernel/isa.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #ifdef __AVX512BW__

@@ -2,6 +2,7 @@
  * logarithm of a width in bytes. */
 #pragma once
 #include "kernel/isa.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,8 @@
 #include "kernel/pack.h"
+
 #include "base/status.h"
 #include "kernel/isa.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

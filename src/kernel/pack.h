@@ -2,6 +2,7 @@
  * wrap, so any values will do. */
 #pragma once
 #include "kernel/isa.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

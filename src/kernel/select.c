@@ -3,6 +3,7 @@
 #include "base/int128.h"
 #include "base/status.h"
 #include "kernel/isa.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #ifdef __SSE2__
@@ -13,21 +14,21 @@ enum {
     DENSE_BITS_MIN = 12
 };
 
-typedef uint32_t Quad __attribute__((vector_size(16), aligned(4)));
-
 /* Four bits at a time, from a table. */
-static ALWAYS_INLINE void list_many_bits(uint64_t word, uint32_t first, uint32_t *selection) {
-    static const Quad positions[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
-                                       {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
-                                       {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+static ALWAYS_INLINE void list_many_bits(uint64_t word, uint32_t first,
+                                         uint32_t *restrict selection) {
+    static const uint32_t positions[16][4] = {
+        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
     static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    Quad base = {first, first, first, first};
+
 #pragma GCC unroll 16
-    for (size_t shift = 0; shift < 64; shift += 4) {
+    for (uint32_t shift = 0; shift < 64; shift += 4) {
         size_t bits = (word >> shift) & 15;
-        *(Quad *)selection = positions[bits] + base;
+        for (size_t lane = 0; lane < 4; lane++) {
+            selection[lane] = first + shift + positions[bits][lane];
+        }
         selection += counts[bits];
-        base += 4;
     }
 }
 

@@ -2,6 +2,7 @@
  * those written here ascend, and may overrun their end by SELECTION_SLACK entries. */
 #pragma once
 #include "kernel/isa.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

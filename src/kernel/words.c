@@ -4,7 +4,7 @@
 #include "base/int128.h"
 #include "base/status.h"
 #include "kernel/isa.h"
-#include <stdbool.h>
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,24 +12,8 @@ enum {
     REAL_LANES = 8,
 };
 
-#define VALUE int8_t
-#define TYPED(name) name##_8
-#include "kernel/words.inc"
-#undef VALUE
-#undef TYPED
-#define VALUE int16_t
-#define TYPED(name) name##_16
-#include "kernel/words.inc"
-#undef VALUE
-#undef TYPED
-#define VALUE int32_t
-#define TYPED(name) name##_32
-#include "kernel/words.inc"
-#undef VALUE
-#undef TYPED
-#define VALUE int64_t
-#define TYPED(name) name##_64
-#include "kernel/words.inc"
+#define KERNEL_TEMPLATE "kernel/words.inc"
+#include "kernel/each_word_type.h" /* IWYU pragma: keep */
 
 static void mark_changes_128(const void *source, size_t row_count, uint8_t *restrict changes) {
     const Int128 *values = source;

@@ -3,6 +3,7 @@
 #pragma once
 #include "base/int128.h"
 #include "kernel/isa.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

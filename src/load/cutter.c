@@ -1,10 +1,12 @@
 #include "load/cutter.h"
+
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "format/csv_syntax.h"
 #include "load/pipe.h"
+
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -8,6 +8,7 @@
 #include "format/csv_splitter.h"
 #include "format/csv_syntax.h"
 #include "load/pipe.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
 #include "load/options.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/int128.h"
@@ -8,6 +9,7 @@
 #include "load/transform.h"
 #include "types/text_input.h"
 #include "types/time_zone.h"
+
 #include <ctype.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -5,6 +5,7 @@
 #include "format/csv_syntax.h"
 #include "load/stream_load.h"
 #include "load/transform.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -1,6 +1,8 @@
 #include "load/pipe.h"
+
 #include "base/buffer.h"
 #include "base/thread.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

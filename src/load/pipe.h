@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/thread.h"
 #include "format/csv_splitter.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,9 @@
 #include "load/quality.h"
 
+#include "base/bytes.h"
+#include "base/status.h"
+#include "base/thread.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -8,10 +12,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <utf8proc.h>
-
-#include "base/bytes.h"
-#include "base/status.h"
-#include "base/thread.h"
 
 enum {
     EXCERPT_CHARACTERS = 100

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,8 +1,10 @@
 #include "load/reply.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/text.h"
+
 #include <inttypes.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,7 @@
 /* The JSON that ends a Stream Load, with Doris's field names. */
 #pragma once
 #include "base/arena.h"
+
 #include <stdint.h>
 
 typedef struct LoadTimes {

@@ -1,12 +1,5 @@
 #include "load/row_parser.h"
 
-#include <inttypes.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -23,6 +16,13 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
 
 typedef enum Flaw {
     FLAW_NONE,

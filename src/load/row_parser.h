@@ -9,6 +9,7 @@
 #include "load/options.h"
 #include "load/quality.h"
 #include "vector/column.h"
+
 #include <stddef.h>
 
 /* What all parsers of a load share. */

@@ -1,12 +1,5 @@
 #include "load/source.h"
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <strings.h>
-
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/memory.h"
@@ -25,6 +18,13 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <strings.h>
 
 enum {
     CANCEL_CHECK_MS = 20,

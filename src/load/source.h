@@ -8,6 +8,7 @@
 #include "load/pipe.h"
 #include "load/quality.h"
 #include "load/row_parser.h"
+
 #include <stddef.h>
 
 typedef struct LoadSource {

@@ -1,13 +1,6 @@
 /* The caller's thread cuts the body into chunks. As it cannot both receive and run the plan, a body
  * of more than one chunk gets a second thread to lead the pool; a shorter one is run at its end. */
 #include "load/stream_load.h"
-#include "load/transform.h"
-
-#include <inttypes.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdio.h>
 
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -25,11 +18,18 @@
 #include "load/quality.h"
 #include "load/reply.h"
 #include "load/source.h"
+#include "load/transform.h"
 #include "load/turn.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "table/store.h"
 #include "table/writer.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
 
 struct StreamLoad {
     Query *query;

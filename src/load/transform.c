@@ -1,4 +1,5 @@
 #include "load/transform.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -12,6 +13,7 @@
 #include "sql/ast_statement.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <strings.h>

@@ -1,9 +1,6 @@
 /* The headers `columns` and `where`: which field is which, what is computed from them, and which
  * rows are wanted. Everything here lives in the query's arena. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -11,6 +8,9 @@
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "sql/ast.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct Derivation {
     const char *name;

@@ -1,8 +1,10 @@
 #include "load/turn.h"
+
 #include "base/budget.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -4,6 +4,7 @@
 #pragma once
 #include "base/query.h"
 #include "base/status.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -1,14 +1,14 @@
 #include "plan/columns.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "expr/expr.h"
 #include "function/aggregate.h"
 #include "plan/plan.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 void column_set_add(const Plan *plan, ColumnSet *set, ColumnId column) {
     if (column / 64 >= set->word_count) {

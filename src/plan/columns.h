@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "expr/expr.h"
 #include "plan/plan.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,9 +1,4 @@
 /* A plan as text: a line for each node, with its children indented below it. */
-#include <inttypes.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/text.h"
 #include "connector/connector.h"
@@ -12,6 +7,11 @@
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "plan/tree.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
 
 typedef struct Printer {
     const Plan *plan;

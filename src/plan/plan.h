@@ -2,10 +2,6 @@
  * same tree. Everything lives in the query's arena. Columns are named by ids that are unique in
  * the plan; each is defined by one node. The comments here say what the executor is given. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "catalog/schema.h"
@@ -15,6 +11,10 @@
 #include "table/writer.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct PlanNode;
 

@@ -14,6 +14,7 @@
 #include "sql/ast.h"
 #include "sql/ast_statement.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

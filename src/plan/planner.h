@@ -1,7 +1,5 @@
 /* From syntax to a plan that is ready to run. */
 #pragma once
-#include <stdbool.h>
-
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -10,6 +8,8 @@
 #include "expr/expr.h"
 #include "plan/plan.h"
 #include "table/writer.h"
+
+#include <stdbool.h>
 
 struct AstExpr;
 struct AstQuery;

@@ -6,6 +6,7 @@
 #include "plan/columns.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+
 #include <stddef.h>
 
 const Expr *substitution_find(AssignmentList substitution, ColumnId column) {

@@ -1,10 +1,6 @@
 /* Constructors of nodes, aggregate calls and conjuncts. */
 #include "plan/tree.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -18,6 +14,10 @@
 #include "plan/plan.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
     /* A batch passes through a pipeline by nested calls, with some 10 KB of stack for a join. */

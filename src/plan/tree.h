@@ -7,6 +7,7 @@
 #include "plan/columns.h"
 #include "plan/plan.h"
 #include "types/value.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
 #include "segment/footer.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
@@ -8,6 +9,7 @@
 #include "segment/zone_map.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

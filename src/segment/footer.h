@@ -8,6 +8,7 @@
 #include "io/page_cache.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,9 +1,5 @@
 #include "segment/reader.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
@@ -18,6 +14,10 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 Status column_reader_seek(ColumnReader *reader, Segment *segment, uint32_t column_id, Layout layout,
                           size_t group) {

@@ -1,14 +1,5 @@
 #include "segment/segment.h"
 
-#include <inttypes.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -24,6 +15,15 @@
 #include "segment/page/page.h"
 #include "segment/sketch.h"
 #include "types/type.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define FILE_NAME_FORMAT "%016" PRIx64 ".segment"
 

@@ -2,8 +2,6 @@
  * nothing: the footer comes on first use and then stays, and pages come through the cache. Stored
  * bytes that fail a check give ER_TABLE_CORRUPT. Every function is safe from any thread. */
 #pragma once
-#include <stdint.h>
-
 #include "base/budget.h"
 #include "base/bytes.h"
 #include "base/status.h"
@@ -11,6 +9,8 @@
 #include "io/page_cache.h"
 #include "segment/footer.h"
 #include "types/type.h"
+
+#include <stdint.h>
 
 /* What all segments of a store share. It outlives them. */
 typedef struct SegmentHome {

@@ -1,4 +1,5 @@
 #include "segment/sketch.h"
+
 #include "base/budget.h"
 #include "base/bytes.h"
 #include "base/status.h"
@@ -6,6 +7,7 @@
 #include "kernel/pack.h"
 #include "segment/encoding/integers.h"
 #include "types/string_view.h"
+
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

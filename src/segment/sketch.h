@@ -7,6 +7,7 @@
 #include "kernel/pack.h"
 #include "segment/encoding/integers.h"
 #include "types/string_view.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

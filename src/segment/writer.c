@@ -1,4 +1,5 @@
 #include "segment/writer.h"
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -17,6 +18,7 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -4,6 +4,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

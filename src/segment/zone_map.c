@@ -1,4 +1,5 @@
 #include "segment/zone_map.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/int128.h"
@@ -8,6 +9,7 @@
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,14 +1,14 @@
 /* Finding, joining and storing the bounds of a column's values. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "io/output.h"
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 /* The bounds of no values at all, from which zone_map_extend() starts. */
 #define ZONE_MAP_EMPTY ((Bounds){.no_nulls = true, .only_nulls = true})

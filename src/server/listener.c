@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/status.h"
 #include "base/thread.h"
+
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>

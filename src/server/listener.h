@@ -1,9 +1,9 @@
 /* A listening socket, with a thread for each of its connections. */
 #pragma once
+#include "base/status.h"
+
 #include <stdbool.h>
 #include <stdint.h>
-
-#include "base/status.h"
 
 enum {
     ADDRESS_TEXT_BYTES = 80

@@ -7,6 +7,7 @@
 #include "server/http/service.h"
 #include "server/listener.h"
 #include "server/mysql/service.h"
+
 #include <stdlib.h>
 
 struct Server {

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/status.h"
 #include "engine/engine.h"
+
 #include <stdint.h>
 
 /* For a port of zero the system picks one, and the log says which. */

@@ -1,18 +1,18 @@
-/* The syntax tree of expressions and queries. It lives in the query's arena and borrows spans of the statement's text. Names
- * are unquoted and keep their case. No tree is deeper than AST_DEPTH_MAX; chains of AND, of OR and
- * of one set operator are flat lists, so they may be of any length. */
+/* The syntax tree of expressions and queries. It lives in the query's arena and borrows spans of
+ * the statement's text. Names are unquoted and keep their case. No tree is deeper than
+ * AST_DEPTH_MAX; chains of AND, of OR and of one set operator are flat lists, so they may be of any
+ * length. */
 #pragma once
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "sql/lexer.h"
 #include "types/type.h"
 
+#include <stdbool.h>
+#include <stdint.h>
+
 struct AstExpr;
 struct AstQuery;
-struct AstStatement;
 struct AstTable;
 
 enum {

@@ -4,8 +4,11 @@
 #include "base/bytes.h"
 #include "sql/ast.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stdint.h>
+
+struct AstStatement;
 
 typedef struct AstStatement AstStatement;
 

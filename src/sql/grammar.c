@@ -1,10 +1,12 @@
 #include "sql/grammar.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

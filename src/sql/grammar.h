@@ -8,6 +8,7 @@
 #include "sql/ast_statement.h"
 #include "sql/lexer.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

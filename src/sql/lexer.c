@@ -1,7 +1,9 @@
 #include "sql/lexer.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,14 +1,14 @@
 /* Function calls. Those with a syntax of their own are rewritten as plain ones. */
-#include <stddef.h>
-#include <string.h>
-#include <strings.h>
-
 #include "base/arena.h"
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include "types/type.h"
+
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
 
 /* Each rule reads what lies between the parentheses, into `call`. */
 typedef struct CallSyntax {

@@ -1,13 +1,13 @@
 /* Operators, by precedence climbing. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 struct Operator;
 

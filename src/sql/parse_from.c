@@ -1,12 +1,12 @@
 /* The FROM clause. A comma binds less tightly than JOIN. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 static const struct {
     const char *phrase;

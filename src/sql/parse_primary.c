@@ -1,13 +1,13 @@
 /* Expressions with no operator around them: literals, names, CASE and parentheses. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/bytes.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "sql/ast.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 /* Strings that stand side by side are one. */
 static Bytes take_strings(Parser *parser) {

@@ -7,6 +7,7 @@
 #include "sql/ast_statement.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

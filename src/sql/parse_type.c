@@ -1,10 +1,10 @@
-#include <inttypes.h>
-#include <stddef.h>
-
 #include "base/status.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include "types/type.h"
+
+#include <inttypes.h>
+#include <stddef.h>
 
 enum {
     VARCHAR_BYTES_DEFAULT = 65533,

@@ -1,4 +1,5 @@
 #include "sql/parser.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -7,6 +8,7 @@
 #include "sql/ast_statement.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -3,7 +3,6 @@
 #pragma once
 #include "base/query.h"
 #include "base/status.h"
-#include "sql/ast.h"
 #include "sql/ast_statement.h"
 #include "sql/lexer.h"
 

@@ -1,4 +1,5 @@
 #include "table/merge.h"
+
 #include "base/arena.h"
 #include "base/log.h"
 #include "base/query.h"
@@ -15,6 +16,7 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

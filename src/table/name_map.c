@@ -1,6 +1,8 @@
 #include "table/name_map.h"
+
 #include "base/memory.h"
 #include "base/status.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>

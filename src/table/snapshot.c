@@ -1,4 +1,5 @@
 #include "table/snapshot.h"
+
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/bytes.h"
@@ -9,6 +10,7 @@
 #include "segment/segment.h"
 #include "table/statistics.h"
 #include "table/store.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>

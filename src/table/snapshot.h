@@ -8,6 +8,7 @@
 #include "catalog/schema.h"
 #include "segment/segment.h"
 #include "table/store.h"
+
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,12 +1,5 @@
 #include "table/staging.h"
 
-#include <inttypes.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/log.h"
@@ -22,6 +15,13 @@
 #include "table/store.h"
 #include "table/store_state.h"
 #include "vector/vector.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
 
 /* One segment on its way out. */
 typedef struct Destination {

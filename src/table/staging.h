@@ -11,6 +11,7 @@
 #include "table/store.h"
 #include "table/store_state.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

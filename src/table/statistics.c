@@ -1,4 +1,5 @@
 #include "table/statistics.h"
+
 #include "base/int128.h"
 #include "base/memory.h"
 #include "base/status.h"
@@ -16,6 +17,7 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

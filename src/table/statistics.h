@@ -5,6 +5,7 @@
 #include "table/store.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

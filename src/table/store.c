@@ -1,5 +1,6 @@
 /* Databases and tables by name. Every change goes to the catalog first, and then to memory. */
 #include "table/store.h"
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -16,6 +17,7 @@
 #include "table/snapshot.h"
 #include "table/store_state.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

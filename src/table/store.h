@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "io/file_system.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -14,6 +14,7 @@
 #include "table/name_map.h"
 #include "table/store.h"
 #include "table/store_state.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,9 +1,5 @@
 /* The inside of a store, shared by the files of this room alone. */
 #pragma once
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/status.h"
 #include "base/thread.h"
@@ -13,6 +9,10 @@
 #include "table/name_map.h"
 #include "table/snapshot.h"
 #include "table/store.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 typedef struct Table {
     char *name;

@@ -1,4 +1,5 @@
 #include "table/writer.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/clock.h"
@@ -14,6 +15,7 @@
 #include "table/store.h"
 #include "table/store_state.h"
 #include "vector/vector.h"
+
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>

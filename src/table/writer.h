@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "table/store.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

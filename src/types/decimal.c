@@ -1,8 +1,10 @@
 #include "types/decimal.h"
+
 #include "base/int128.h"
 #include "base/status.h"
 #include "types/calendar.h"
 #include "types/type.h"
+
 #include <stdint.h>
 
 #define E18 ((Int128)1000000000000000000)

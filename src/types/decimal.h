@@ -3,6 +3,7 @@
 #pragma once
 #include "base/int128.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -2,6 +2,7 @@
  * every kind can be hashed and sorted as plain words. */
 #pragma once
 #include "base/bytes.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <string.h>

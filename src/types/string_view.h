@@ -4,6 +4,7 @@
 #pragma once
 #include "base/bytes.h"
 #include "base/hash.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

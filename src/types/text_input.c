@@ -1,11 +1,13 @@
 /* Numbers and booleans from text. Dates are in text_input_temporal.c. */
 #include "types/text_input.h"
+
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
 #include "types/decimal.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>

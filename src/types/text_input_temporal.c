@@ -1,9 +1,5 @@
 /* Dates and times from text: "2024-01-05", "2024/1/5 7:30", "20240105073000",
  * "2024-01-05T07:30:00.25+08:00". */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
@@ -13,6 +9,10 @@
 #include "types/time_zone.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 typedef struct Cursor {
     const uint8_t *next;

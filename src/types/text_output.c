@@ -1,4 +1,5 @@
 #include "types/text_output.h"
+
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
@@ -6,6 +7,7 @@
 #include "types/decimal.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdint.h>

@@ -4,6 +4,7 @@
 #include "base/int128.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -1,10 +1,12 @@
 #include "types/time_zone.h"
+
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "types/calendar.h"
 #include "types/zone_rules.h"
+
 #include <ctype.h>
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -3,6 +3,7 @@
 #pragma once
 #include "base/bytes.h"
 #include "base/status.h"
+
 #include <stdint.h>
 
 typedef struct TimeZone {

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -2,6 +2,7 @@
  * Nullability belongs to columns and expressions, not to types. */
 #pragma once
 #include "base/arena.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "types/type.h"
+
 #include <math.h>
 
 int value_compare(Layout layout, const Value *left, const Value *right) {

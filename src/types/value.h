@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 
 typedef struct Value {

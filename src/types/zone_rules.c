@@ -1,7 +1,9 @@
 #include "types/zone_rules.h"
+
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "types/calendar.h"
+
 #include <ctype.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,7 @@
 /* The offsets of one zone through time, read from a TZif file (RFC 8536). */
 #pragma once
 #include "base/bytes.h"
+
 #include <stdint.h>
 
 typedef struct ZoneRules ZoneRules;

@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "base/buffer.h"
+#include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
 #include "kernel/select.h"
@@ -10,6 +11,7 @@
 #include "types/value.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -97,7 +99,7 @@ static void copy_values(const Vector *source, const uint32_t *rows, size_t row_c
     }
 }
 
-static MUST_CHECK Status append_nulls(Column *column, const Vector *source, const uint32_t *rows,
+MUST_CHECK static Status append_nulls(Column *column, const Vector *source, const uint32_t *rows,
                                       size_t row_count) {
     TRY(column_enable_nulls(column));
     TRY(buffer_resize(&column->nulls, column->row_count + row_count));
@@ -111,7 +113,7 @@ static MUST_CHECK Status append_nulls(Column *column, const Vector *source, cons
 }
 
 /* Appends rows whose long strings still lie wherever they did. */
-static MUST_CHECK Status append_borrowed(Column *column, const Vector *source, const uint32_t *rows,
+MUST_CHECK static Status append_borrowed(Column *column, const Vector *source, const uint32_t *rows,
                                          size_t row_count) {
     ASSERT(source->layout == column->layout);
     size_t value_bytes = layout_bytes(column->layout);
@@ -127,7 +129,7 @@ static MUST_CHECK Status append_borrowed(Column *column, const Vector *source, c
     return OK;
 }
 
-static MUST_CHECK Status keep_strings(Column *column, size_t first_row) {
+MUST_CHECK static Status keep_strings(Column *column, size_t first_row) {
     Status status =
         string_heap_keep_all(&column->heap, (StringView *)column->values.data + first_row,
                              sizeof(StringView), column->row_count - first_row);

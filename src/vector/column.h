@@ -8,6 +8,7 @@
 #include "types/value.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/status.h"
 #include "types/string_view.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

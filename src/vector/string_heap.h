@@ -4,6 +4,7 @@
 #include "base/budget.h"
 #include "base/status.h"
 #include "types/string_view.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

@@ -6,6 +6,7 @@
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -9,6 +9,7 @@
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

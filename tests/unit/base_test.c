@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "support/check.h"
 #include "support/random.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>

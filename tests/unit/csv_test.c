@@ -1,10 +1,3 @@
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <string.h>
-#include <utf8proc.h>
-
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
@@ -22,6 +15,13 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <utf8proc.h>
 
 enum {
     FIELD_COUNT = 3,

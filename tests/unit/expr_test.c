@@ -1,9 +1,5 @@
 /* Random expressions over every function and over awkward values. However one is run, by the batch,
  * by the row or narrowed, it must give the same values, and they must lie within its bounds. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/int128.h"
@@ -21,6 +17,10 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
     TRIAL_COUNT = 10000,

@@ -1,6 +1,3 @@
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -10,6 +7,9 @@
 #include "segment/encoding/integers.h"
 #include "support/check.h"
 #include "support/random.h"
+
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
     PATTERN_COUNT = 9

@@ -1,8 +1,3 @@
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -14,6 +9,11 @@
 #include "sql/parser.h"
 #include "support/check.h"
 #include "support/random.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 static const char *const STATEMENTS[] = {
     "WITH w (a) AS (SELECT 1 UNION ALL VALUES (2)) SELECT DISTINCT t.*, `a``b` AS 'x', -1.5e3, "

@@ -1,11 +1,3 @@
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -25,6 +17,14 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     SEGMENT_ID = 7,

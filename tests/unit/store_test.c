@@ -1,8 +1,3 @@
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -19,6 +14,11 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
 
 enum {
     FILE_ROWS = 5000, /* Too many for a segment to lie in the catalog. */

@@ -2,6 +2,7 @@
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "engine/statement/names.h"
@@ -12,6 +13,7 @@
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -52,7 +54,7 @@ static bool default_is_valid(const Query *query, const ColumnDef *column) {
     }
 }
 
-static MUST_CHECK Status define_column(const Query *query, const AstColumnDef *ast,
+MUST_CHECK static Status define_column(const Query *query, const AstColumnDef *ast,
                                        ColumnDef *out) {
     static const DefaultKind default_kinds[] = {
         [AST_DEFAULT_NONE] = DEFAULT_NONE,
@@ -79,7 +81,7 @@ static MUST_CHECK Status define_column(const Query *query, const AstColumnDef *a
     return OK;
 }
 
-static MUST_CHECK Status define_columns(const Query *query, const AstCreateTable *ast,
+MUST_CHECK static Status define_columns(const Query *query, const AstCreateTable *ast,
                                         TableSchema *schema) {
     if (ast->columns.count > COLUMNS_MAX) {
         return fail(ER_TOO_MANY_FIELDS, "Too many columns: a table may have %d", COLUMNS_MAX);
@@ -118,7 +120,7 @@ static size_t implied_key_count(const TableSchema *schema) {
     return count;
 }
 
-static MUST_CHECK Status define_key(const Query *query, const AstNameList *names,
+MUST_CHECK static Status define_key(const Query *query, const AstNameList *names,
                                     TableSchema *schema) {
     for (size_t index = 0; index < names->count; index++) {
         const char *name = names->items[index];
@@ -142,7 +144,7 @@ static MUST_CHECK Status define_key(const Query *query, const AstNameList *names
     return OK;
 }
 
-static MUST_CHECK Status define_distribution(const AstCreateTable *ast, TableSchema *schema) {
+MUST_CHECK static Status define_distribution(const AstCreateTable *ast, TableSchema *schema) {
     LIST_EACH (name, &ast->bucket_columns) {
         if (find_column(schema->columns, schema->column_count, *name) == schema->column_count) {
             return fail(ER_KEY_COLUMN_DOES_NOT_EXIST,
@@ -155,7 +157,7 @@ static MUST_CHECK Status define_distribution(const AstCreateTable *ast, TableSch
     return OK;
 }
 
-static MUST_CHECK Status define_table(const Query *query, const AstCreateTable *ast,
+MUST_CHECK static Status define_table(const Query *query, const AstCreateTable *ast,
                                       TableSchema *schema) {
     Property *properties = ARENA_ARRAY(query->arena, Property, ast->properties.count);
     for (size_t index = 0; index < ast->properties.count; index++) {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "catalog/schema.h"
 #include "types/type.h"
+
 #include <stddef.h>
 
 static void append_quoted(Text *text, const char *value, char quote) {

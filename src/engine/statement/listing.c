@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "connector/builtin.h"
@@ -12,6 +13,7 @@
 #include "sql/ast.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

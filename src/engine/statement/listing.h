@@ -6,6 +6,7 @@
 #include "engine/statement/statement.h"
 #include "sql/ast.h"
 #include "types/value.h"
+
 #include <stdint.h>
 
 typedef struct Listing {

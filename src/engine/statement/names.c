@@ -1,6 +1,7 @@
 #include "engine/statement/names.h"
 
 #include "base/status.h"
+
 #include <stddef.h>
 #include <string.h>
 

@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "engine/admission.h"
+#include "engine/engine.h"
 #include "engine/session.h"
 #include "engine/state.h"
 #include "engine/statement/listing.h"
@@ -16,11 +17,11 @@
 #include "exec/execute.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
-#include "sql/ast.h"
 #include "sql/ast_statement.h"
 #include "table/store.h"
 #include "table/writer.h"
 #include "vector/vector.h"
+
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -28,7 +29,7 @@
 #include <stdint.h>
 #include <string.h>
 
-static MUST_CHECK Status execute_admitted(Statement *statement, Plan *plan,
+MUST_CHECK static Status execute_admitted(Statement *statement, Plan *plan,
                                           const ExecuteOptions *options, size_t wanted_bytes) {
     CLEANUP(admission_leave) Ticket ticket = {0};
     TRY(admission_enter(&statement->session->engine->admission, plan->query, wanted_bytes,
@@ -37,7 +38,7 @@ static MUST_CHECK Status execute_admitted(Statement *statement, Plan *plan,
 }
 
 /* A plan can spill, so however large it is it asks for only part of the memory. */
-static MUST_CHECK Status execute(Statement *statement, Plan *plan, const ExecuteOptions *options) {
+MUST_CHECK static Status execute(Statement *statement, Plan *plan, const ExecuteOptions *options) {
     size_t most_bytes = LESSER(statement->session->engine->admission.capacity_bytes / 2,
                                budget_limit(plan->query->budget));
     size_t estimate_bytes = execute_estimate_bytes(plan);
@@ -51,7 +52,7 @@ typedef struct Answer {
     bool has_begun;
 } Answer;
 
-static MUST_CHECK Status begin_answer(Answer *answer) {
+MUST_CHECK static Status begin_answer(Answer *answer) {
     if (answer->has_begun) {
         return OK;
     }
@@ -60,7 +61,7 @@ static MUST_CHECK Status begin_answer(Answer *answer) {
                                       answer->plan->results.count);
 }
 
-static MUST_CHECK Status deliver_rows(void *context, const Batch *batch) {
+MUST_CHECK static Status deliver_rows(void *context, const Batch *batch) {
     Answer *answer = context;
     TRY(begin_answer(answer));
     return answer->responder->rows(answer->responder->context, batch);
@@ -91,7 +92,7 @@ Status run_query(Statement *statement) {
     return statement_answer(statement, plan);
 }
 
-static MUST_CHECK Status make_insert_plan(Statement *statement, const AstInsert *insert,
+MUST_CHECK static Status make_insert_plan(Statement *statement, const AstInsert *insert,
                                           Plan **out) {
     const Settings *settings = statement->query->settings;
     PinnedTable table;
@@ -105,7 +106,7 @@ static MUST_CHECK Status make_insert_plan(Statement *statement, const AstInsert 
     return plan_insert(statement->query, &statement->resolver, insert, &target, out);
 }
 
-static MUST_CHECK Status commit_insert(Statement *statement, const WritePlan *write) {
+MUST_CHECK static Status commit_insert(Statement *statement, const WritePlan *write) {
     TRY(query_check_cancelled(statement->query));
     TRY(table_writer_commit(write->writer));
     statement->session->has_written = statement->session->is_in_transaction;
@@ -129,7 +130,7 @@ Status run_insert(Statement *statement) {
     return OK;
 }
 
-static MUST_CHECK Status analyze(Statement *statement, Plan *plan, int64_t started_ns, Text *out) {
+MUST_CHECK static Status analyze(Statement *statement, Plan *plan, int64_t started_ns, Text *out) {
     int64_t planned_ns = clock_now_ns();
     TRY(execute(statement, plan, &(ExecuteOptions){.profile = true}));
     if (plan->root->kind == PLAN_WRITE) {

@@ -2,11 +2,14 @@
 
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/query.h"
 #include "base/status.h"
+#include "catalog/schema.h"
 #include "engine/statement/listing.h"
 #include "engine/statement/statement.h"
 #include "sql/ast.h"
 #include "sql/ast_statement.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

@@ -2,7 +2,6 @@
 #pragma once
 #include "base/status.h"
 #include "engine/statement/listing.h"
-#include "sql/ast.h"
 #include "sql/ast_statement.h"
 
 typedef Status Show(const AstShow *show, Listing *listing);

@@ -1,5 +1,6 @@
 /* The SHOW statements about databases and tables. */
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "engine/statement/definition_text.h"
@@ -10,6 +11,7 @@
 #include "sql/ast_statement.h"
 #include "table/store.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -61,7 +63,7 @@ Status show_tables(const AstShow *show, Listing *listing) {
 }
 
 /* Adds a row for the named table, or else for each one of the database that still exists. */
-static MUST_CHECK Status list_each_table(const AstShow *show, Listing *listing,
+MUST_CHECK static Status list_each_table(const AstShow *show, Listing *listing,
                                          void (*add_row)(Listing *, const PinnedTable *)) {
     Statement *statement = listing->statement;
     const char *database = NULL;

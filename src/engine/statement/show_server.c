@@ -1,8 +1,9 @@
 /* The SHOW statements about the server. */
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/bytes.h"
 #include "base/clock.h"
-#include "base/pool.h"
+#include "base/query.h"
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
@@ -13,13 +14,12 @@
 #include "engine/statement/show.h"
 #include "engine/statement/statement.h"
 #include "engine/statement/variables.h"
-#include "sql/ast.h"
 #include "sql/ast_statement.h"
 #include "table/store.h"
+
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

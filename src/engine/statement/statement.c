@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "connector/builtin.h"
 #include "connector/connector.h"
+#include "engine/engine.h"
 #include "engine/session.h"
 #include "engine/state.h"
 #include "engine/statement/names.h"
@@ -11,6 +12,7 @@
 #include "sql/ast.h"
 #include "sql/ast_statement.h"
 #include "table/store.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -35,7 +37,7 @@ Status statement_pin(Statement *statement, AstTableName name, PinnedTable *out) 
     return OK;
 }
 
-static MUST_CHECK Status resolve_relation(void *context, const char *database, const char *name,
+MUST_CHECK static Status resolve_relation(void *context, const char *database, const char *name,
                                           const Relation **out) {
     PinnedTable table;
     TRY(statement_pin(context, (AstTableName){.database = database, .name = name}, &table));
@@ -43,13 +45,13 @@ static MUST_CHECK Status resolve_relation(void *context, const char *database, c
     return OK;
 }
 
-static MUST_CHECK Status run_create_database(Statement *statement) {
+MUST_CHECK static Status run_create_database(Statement *statement) {
     const AstDatabase *database = &statement->ast->database;
     TRY(name_check(NAME_OF_DATABASE, database->name));
     return store_create_database(statement->store, database->name, database->is_conditional);
 }
 
-static MUST_CHECK Status run_drop_database(Statement *statement) {
+MUST_CHECK static Status run_drop_database(Statement *statement) {
     const AstDatabase *database = &statement->ast->database;
     TRY(store_drop_database(statement->store, database->name, database->is_conditional));
     const char *current = statement->query->database;
@@ -59,18 +61,18 @@ static MUST_CHECK Status run_drop_database(Statement *statement) {
     return OK;
 }
 
-static MUST_CHECK Status run_use(Statement *statement) {
+MUST_CHECK static Status run_use(Statement *statement) {
     return session_use(statement->session, statement->ast->database.name);
 }
 
-static MUST_CHECK Status run_drop_table(Statement *statement) {
+MUST_CHECK static Status run_drop_table(Statement *statement) {
     const AstDropTable *drop = &statement->ast->drop_table;
     const char *database = NULL;
     TRY(statement_database(statement, drop->table.database, &database));
     return store_drop_table(statement->store, database, drop->table.name, drop->if_exists);
 }
 
-static MUST_CHECK Status run_truncate(Statement *statement) {
+MUST_CHECK static Status run_truncate(Statement *statement) {
     const AstTableName *table = &statement->ast->drop_table.table;
     const char *database = NULL;
     TRY(statement_database(statement, table->database, &database));
@@ -79,7 +81,7 @@ static MUST_CHECK Status run_truncate(Statement *statement) {
 
 /* Each statement commits by itself. Drivers send these all the same, so they are accepted, but a
  * ROLLBACK that has something to undo does not pretend that it did. */
-static MUST_CHECK Status run_transaction_mark(Statement *statement) {
+MUST_CHECK static Status run_transaction_mark(Statement *statement) {
     Session *session = statement->session;
     bool has_written = session->has_written;
     session->is_in_transaction = statement->ast->kind == STATEMENT_BEGIN;
@@ -91,7 +93,7 @@ static MUST_CHECK Status run_transaction_mark(Statement *statement) {
     return OK;
 }
 
-static MUST_CHECK Status run_kill(Statement *statement) {
+MUST_CHECK static Status run_kill(Statement *statement) {
     const AstKill *kill = &statement->ast->kill;
     return sessions_kill(statement->session->engine, kill->connection_id, kill->is_query_only);
 }

@@ -7,21 +7,23 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "engine/engine.h"
 #include "engine/session.h"
 #include "engine/state.h"
 #include "engine/statement/statement.h"
 #include "expr/expr.h"
 #include "kernel/isa.h"
 #include "plan/planner.h"
-#include "sql/ast.h"
+#include "sql/ast_statement.h"
 #include "types/text_output.h"
 #include "types/time_zone.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 /* It lies in its own arena. */
@@ -99,7 +101,7 @@ void variables_clear(Session *session) {
     }
 }
 
-static MUST_CHECK Status set_user_variable(Session *session, const char *name, const Expr *value) {
+MUST_CHECK static Status set_user_variable(Session *session, const char *name, const Expr *value) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(&session->engine->work);
     UserVariable *variable = ARENA_NEW(arena, UserVariable);
     *variable = (UserVariable){.arena = arena,
@@ -132,7 +134,7 @@ static const char *setting_text(const Statement *statement, const SettingDef *se
 }
 
 /* As in Doris, SET GLOBAL changes this session as well as those to come. */
-static MUST_CHECK Status set_system_variable(Statement *statement, const char *name,
+MUST_CHECK static Status set_system_variable(Statement *statement, const char *name,
                                              const Expr *value, bool is_global) {
     Session *session = statement->session;
     const SettingDef *setting = NULL;

@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "engine/session.h"
 #include "expr/expr.h"
+
 #include <stdbool.h>
 
 /* For a Resolver whose context is the Statement. */

@@ -1,6 +1,7 @@
 /* GROUP BY, DISTINCT and aggregates over all rows. Each slot collects groups by itself. If they are
  * few, they are then merged into one table; if many, partition by partition, in parallel. */
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/buffer.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -19,16 +20,13 @@
 #include "exec/flow/scratch.h"
 #include "exec/operators.h"
 #include "exec/rows/spill_file.h"
-#include "expr/expr.h"
 #include "plan/plan.h"
-#include "types/type.h"
-#include "vector/column.h"
 #include "vector/vector.h"
+
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 enum {
     SERIAL_MERGE_GROUPS_MAX = 16384,
@@ -54,14 +52,14 @@ typedef struct Merger {
     Buffer *piece;
 } Merger;
 
-static MUST_CHECK Status open_collector(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_collector(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Aggregate *aggregate = owner;
     return collector_open(aggregate->op, arena, &aggregate->shape, aggregate->file,
                           aggregate->front, out);
 }
 
-static MUST_CHECK Status open_merger(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_merger(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Aggregate *aggregate = owner;
     Budget *budget = aggregate->op->query->budget;
@@ -70,7 +68,7 @@ static MUST_CHECK Status open_merger(void *owner, size_t slot, Arena *arena, voi
     return OK;
 }
 
-static MUST_CHECK Status collect_batch(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status collect_batch(void *context, size_t slot, const Batch *batch) {
     Aggregate *aggregate = context;
     TRY(per_slot_enter(aggregate->collectors, slot));
     Collector *collector = aggregate->collectors->states[slot];
@@ -81,13 +79,13 @@ static MUST_CHECK Status collect_batch(void *context, size_t slot, const Batch *
     return OK;
 }
 
-static MUST_CHECK Status emit_merged(void *context, size_t slot, size_t index) {
+MUST_CHECK static Status emit_merged(void *context, size_t slot, size_t index) {
     Aggregate *aggregate = context;
     return emitter_push(aggregate->emitter, slot,
                         group_table_rows(aggregate->merged, index * BATCH_ROWS));
 }
 
-static MUST_CHECK Status merge_table(GroupTable *target, const GroupTable *source) {
+MUST_CHECK static Status merge_table(GroupTable *target, const GroupTable *source) {
     if (target->shape->keys.field_count == 0) {
         return group_row_combine(target->shape, group_table_rows(source, 0), &target->rows.data,
                                  &target->heap);
@@ -98,7 +96,7 @@ static MUST_CHECK Status merge_table(GroupTable *target, const GroupTable *sourc
     return OK;
 }
 
-static MUST_CHECK Status finish_in_one_table(Aggregate *aggregate) {
+MUST_CHECK static Status finish_in_one_table(Aggregate *aggregate) {
     for (size_t slot = 0; slot < aggregate->collectors->count; slot++) {
         const Collector *collector = aggregate->collectors->states[slot];
         if (collector != NULL && collector->table != aggregate->merged) {
@@ -110,7 +108,7 @@ static MUST_CHECK Status finish_in_one_table(Aggregate *aggregate) {
     return operator_run_tasks(op, &op->output, batch_count, emit_merged, aggregate);
 }
 
-static MUST_CHECK Status flush_collector(void *context, size_t slot, size_t index) {
+MUST_CHECK static Status flush_collector(void *context, size_t slot, size_t index) {
     (void)slot;
     Aggregate *aggregate = context;
     Collector *collector = aggregate->collectors->states[index];
@@ -123,7 +121,7 @@ static MUST_CHECK Status flush_collector(void *context, size_t slot, size_t inde
     return spill_file_bytes(aggregate->file) > 0 ? partitions_spill(collector->partitions) : OK;
 }
 
-static MUST_CHECK Status emit_partition(void *context, size_t slot, size_t partition) {
+MUST_CHECK static Status emit_partition(void *context, size_t slot, size_t partition) {
     Aggregate *aggregate = context;
     TRY(per_slot_enter(aggregate->mergers, slot));
     Merger *merger = aggregate->mergers->states[slot];
@@ -150,7 +148,7 @@ static MUST_CHECK Status emit_partition(void *context, size_t slot, size_t parti
     return OK;
 }
 
-static MUST_CHECK Status finish_by_partition(Aggregate *aggregate) {
+MUST_CHECK static Status finish_by_partition(Aggregate *aggregate) {
     Operator *op = aggregate->op;
     TRY(operator_run_tasks(op, NULL, aggregate->collectors->count, flush_collector, aggregate));
     if (spill_file_bytes(aggregate->file) > 0) {
@@ -159,7 +157,7 @@ static MUST_CHECK Status finish_by_partition(Aggregate *aggregate) {
     return operator_run_tasks(op, &op->output, PARTITION_COUNT, emit_partition, aggregate);
 }
 
-static MUST_CHECK Status emit_array_part(void *context, size_t slot, size_t index) {
+MUST_CHECK static Status emit_array_part(void *context, size_t slot, size_t index) {
     Aggregate *aggregate = context;
     KeyRows groups;
     TRY(group_array_merge(&aggregate->shape, aggregate->arrays.items, aggregate->arrays.count,
@@ -167,7 +165,7 @@ static MUST_CHECK Status emit_array_part(void *context, size_t slot, size_t inde
     return groups.count > 0 ? emitter_push(aggregate->emitter, slot, groups) : OK;
 }
 
-static MUST_CHECK Status finish_in_arrays(Aggregate *aggregate) {
+MUST_CHECK static Status finish_in_arrays(Aggregate *aggregate) {
     Operator *op = aggregate->op;
     size_t length = 0;
     for (size_t slot = 0; slot < aggregate->collectors->count; slot++) {

@@ -11,6 +11,7 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -56,7 +57,7 @@ static size_t radix_of(const KeyField *field, const Vector *key) {
     return is_small ? field->span + 1 + field->is_nullable : 0;
 }
 
-static MUST_CHECK Status prepare(CodeCache *cache, const Vector *keys, size_t row_count) {
+MUST_CHECK static Status prepare(CodeCache *cache, const Vector *keys, size_t row_count) {
     cache->is_in_use = false;
     cache->credit = LESSER(cache->credit + (row_count * CODES_PER_ROW), 2 * (size_t)CODES_MAX);
     size_t code_count = 1;
@@ -80,7 +81,7 @@ static MUST_CHECK Status prepare(CodeCache *cache, const Vector *keys, size_t ro
     return OK;
 }
 
-static MUST_CHECK Status compute_codes(CodeCache *cache, const Vector *keys, size_t row_count) {
+MUST_CHECK static Status compute_codes(CodeCache *cache, const Vector *keys, size_t row_count) {
     memset(cache->codes, 0, row_count * sizeof *cache->codes);
     for (size_t index = 0; index < cache->layout->field_count; index++) {
         const KeyField *field = &cache->layout->fields[index];

@@ -7,7 +7,7 @@
 #include "base/status.h"
 #include "exec/aggregate/key_layout.h"
 #include "vector/vector.h"
-#include <stdbool.h>
+
 #include <stddef.h>
 #include <stdint.h>
 

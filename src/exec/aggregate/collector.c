@@ -4,6 +4,7 @@
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "exec/aggregate/code_cache.h"
 #include "exec/aggregate/front.h"
@@ -12,15 +13,19 @@
 #include "exec/aggregate/group_table.h"
 #include "exec/aggregate/key_layout.h"
 #include "exec/aggregate/partitions.h"
+#include "exec/flow/hints.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/scratch.h"
 #include "exec/rows/spill_file.h"
+#include "expr/expr.h"
 #include "kernel/select.h"
 #include "kernel/words.h"
+#include "plan/plan.h"
 #include "types/string_view.h"
 #include "vector/column.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -83,7 +88,7 @@ Status collector_open(Operator *op, Arena *arena, const GroupRow *shape, SpillFi
     return buffer_fill_zeros(&out->table->rows, shape->word_count * sizeof(uint64_t));
 }
 
-static MUST_CHECK Status spill_if_short(Collector *collector) {
+MUST_CHECK static Status spill_if_short(Collector *collector) {
     size_t held_bytes = partitions_memory_bytes(collector->partitions);
     bool is_short = operator_should_spill(collector->op, held_bytes, 0);
     return is_short ? partitions_spill(collector->partitions) : OK;
@@ -109,7 +114,7 @@ Status collector_flush(Collector *collector) {
     return spill_if_short(collector);
 }
 
-static MUST_CHECK Status make_room(Collector *collector) {
+MUST_CHECK static Status make_room(Collector *collector) {
     GroupTable *table = collector->table;
     if (collector->array_length > 0) {
         bool is_dense = table->count > collector->array_length / ARRAY_ROWS_PER_GROUP &&
@@ -132,7 +137,7 @@ static MUST_CHECK Status make_room(Collector *collector) {
     return collector_flush(collector);
 }
 
-static MUST_CHECK Status room_for_keys(Collector *collector, size_t row_count, KeyRows *out) {
+MUST_CHECK static Status room_for_keys(Collector *collector, size_t row_count, KeyRows *out) {
     size_t word_count = collector->shape->keys.word_count;
     TRY(buffer_reserve(collector->keys, row_count * word_count * sizeof(uint64_t)));
     *out = (KeyRows){
@@ -140,7 +145,7 @@ static MUST_CHECK Status room_for_keys(Collector *collector, size_t row_count, K
     return OK;
 }
 
-static MUST_CHECK Status find_by_hash(Collector *collector, const Vector *keys, size_t row_count,
+MUST_CHECK static Status find_by_hash(Collector *collector, const Vector *keys, size_t row_count,
                                       uint32_t *numbers) {
     const KeyLayout *layout = &collector->shape->keys;
     KeyRows rows;
@@ -150,7 +155,7 @@ static MUST_CHECK Status find_by_hash(Collector *collector, const Vector *keys, 
     return group_table_find(collector->table, rows, hashes, numbers);
 }
 
-static MUST_CHECK Status pick_keys(Collector *collector, const Batch *inputs, const uint32_t *rows,
+MUST_CHECK static Status pick_keys(Collector *collector, const Batch *inputs, const uint32_t *rows,
                                    size_t count) {
     for (size_t index = 0; index < collector->shape->keys.field_count; index++) {
         TRY(vector_gather(&inputs->columns[index], rows, count, &collector->key_scratch[index],
@@ -183,7 +188,7 @@ static void mark_key_changes(const Collector *collector, const Batch *inputs, ui
     }
 }
 
-static MUST_CHECK Status find_runs(Collector *collector, const Batch *inputs, bool wants_rows,
+MUST_CHECK static Status find_runs(Collector *collector, const Batch *inputs, bool wants_rows,
                                    Runs *runs) {
     runs->keys = inputs->columns;
     runs->count = inputs->row_count;
@@ -209,7 +214,7 @@ static MUST_CHECK Status find_runs(Collector *collector, const Batch *inputs, bo
     return pick_keys(collector, inputs, firsts, count);
 }
 
-static MUST_CHECK Status find_by_runs(Collector *collector, const Batch *inputs,
+MUST_CHECK static Status find_by_runs(Collector *collector, const Batch *inputs,
                                       uint32_t *numbers) {
     Runs runs;
     TRY(find_runs(collector, inputs, true, &runs));
@@ -223,7 +228,7 @@ static MUST_CHECK Status find_by_runs(Collector *collector, const Batch *inputs,
     return OK;
 }
 
-static MUST_CHECK Status find_groups(Collector *collector, const Batch *inputs, uint32_t *numbers) {
+MUST_CHECK static Status find_groups(Collector *collector, const Batch *inputs, uint32_t *numbers) {
     Selection missed;
     size_t count = 0;
     TRY(code_cache_look_up(collector->cache, inputs->columns, inputs->row_count, numbers, missed,
@@ -246,7 +251,7 @@ static MUST_CHECK Status find_groups(Collector *collector, const Batch *inputs, 
     return OK;
 }
 
-static MUST_CHECK Status add_to_table(Collector *collector, const Batch *inputs) {
+MUST_CHECK static Status add_to_table(Collector *collector, const Batch *inputs) {
     Selection numbers;
     TRY(find_groups(collector, inputs, numbers));
     if (collector->shape->states.count > 0) {
@@ -259,7 +264,7 @@ static MUST_CHECK Status add_to_table(Collector *collector, const Batch *inputs)
 }
 
 /* Makes each run a group of its own. */
-static MUST_CHECK Status add_to_partitions(Collector *collector, const Batch *inputs) {
+MUST_CHECK static Status add_to_partitions(Collector *collector, const Batch *inputs) {
     const GroupRow *shape = collector->shape;
     Runs runs;
     TRY(find_runs(collector, inputs, shape->states.count > 0, &runs));
@@ -289,14 +294,14 @@ static MUST_CHECK Status add_to_partitions(Collector *collector, const Batch *in
     return spill_if_short(collector);
 }
 
-static MUST_CHECK Status add_to_array(Collector *collector, const Batch *inputs) {
+MUST_CHECK static Status add_to_array(Collector *collector, const Batch *inputs) {
     uint8_t *groups[BATCH_ROWS];
     TRY(group_array_find(collector->shape, collector->array, inputs, collector->key_scratch,
                          groups));
     return group_row_update(collector->shape, inputs, groups, NULL, collector->update_scratch);
 }
 
-static MUST_CHECK Status add_rows(Collector *collector, const Batch *inputs) {
+MUST_CHECK static Status add_rows(Collector *collector, const Batch *inputs) {
     if (collector->array->size > 0) {
         return add_to_array(collector, inputs);
     }
@@ -304,7 +309,7 @@ static MUST_CHECK Status add_rows(Collector *collector, const Batch *inputs) {
                                         : add_to_table(collector, inputs);
 }
 
-static MUST_CHECK Status add_within_front(Collector *collector, const Batch *inputs) {
+MUST_CHECK static Status add_within_front(Collector *collector, const Batch *inputs) {
     const KeyLayout *layout = &collector->shape->keys;
     Column *scratch = &collector->key_scratch[layout->field_count];
     KeyRows words;

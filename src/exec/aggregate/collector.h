@@ -15,6 +15,7 @@
 #include "exec/rows/spill_file.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 
 typedef struct Collector {

@@ -1,6 +1,8 @@
 #include "exec/aggregate/emitter.h"
 
 #include "base/arena.h"
+#include "base/budget.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "exec/aggregate/front.h"
 #include "exec/aggregate/group_row.h"
@@ -11,10 +13,12 @@
 #include "exec/flow/scratch.h"
 #include "exec/sort/order.h"
 #include "expr/expr.h"
+#include "function/aggregate.h"
 #include "plan/plan.h"
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -40,7 +44,7 @@ typedef struct EmitterState {
     Column *scratch;
 } EmitterState;
 
-static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Emitter *emitter = owner;
     Budget *budget = emitter->op->query->budget;
@@ -81,7 +85,7 @@ Emitter *emitter_create(Operator *op, const GroupRow *shape, const Front *front)
     return emitter;
 }
 
-static MUST_CHECK Status compute_output(const Emitter *emitter, EmitterState *state, size_t index,
+MUST_CHECK static Status compute_output(const Emitter *emitter, EmitterState *state, size_t index,
                                         KeyRows groups) {
     const Output *output = &emitter->outputs[index];
     Column *column = &state->columns[index];
@@ -92,7 +96,7 @@ static MUST_CHECK Status compute_output(const Emitter *emitter, EmitterState *st
 }
 
 /* Under a Top-N, one output says which groups are worth computing the others for. */
-static MUST_CHECK Status keep_within_bound(const Emitter *emitter, EmitterState *state,
+MUST_CHECK static Status keep_within_bound(const Emitter *emitter, EmitterState *state,
                                            KeyRows *groups) {
     const OrderBound *bound = &emitter->op->hints.bound;
     size_t index = column_position(&emitter->op->node->outputs, bound->key.column);

@@ -5,6 +5,7 @@
 #include "exec/aggregate/group_row.h"
 #include "exec/aggregate/key_layout.h"
 #include "exec/flow/operator.h"
+
 #include <stddef.h>
 
 typedef struct Emitter Emitter;

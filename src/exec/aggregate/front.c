@@ -11,6 +11,7 @@
 #include "plan/plan.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -74,7 +75,7 @@ Status front_select_inputs(const Front *front, const Vector *keys, KeyRows words
     return OK;
 }
 
-static MUST_CHECK Status rank_groups(const Front *front, KeyRows groups, Column *scratch,
+MUST_CHECK static Status rank_groups(const Front *front, KeyRows groups, Column *scratch,
                                      uint64_t *ranks) {
     if (!front->is_ordered) {
         keys_hash(front->layout, groups, ranks);

@@ -10,6 +10,7 @@
 #include "exec/flow/operator.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -7,6 +7,7 @@
 #include "exec/aggregate/key_layout.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

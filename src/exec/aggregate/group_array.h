@@ -8,6 +8,7 @@
 #include "exec/aggregate/key_layout.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/status.h"
+#include "connector/connector.h"
 #include "exec/aggregate/key_layout.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/scratch.h"
@@ -17,6 +18,7 @@
 #include "vector/column.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -166,7 +168,7 @@ static bool select_present(const StateField *state, const Batch *inputs, uint32_
     return *count < inputs->row_count;
 }
 
-static MUST_CHECK Status widen(Vector *vector, size_t row_count, Column *scratch) {
+MUST_CHECK static Status widen(Vector *vector, size_t row_count, Column *scratch) {
     if (vector->layout >= LAYOUT_I64 && vector->layout != LAYOUT_F32) {
         return OK;
     }
@@ -185,7 +187,7 @@ static MUST_CHECK Status widen(Vector *vector, size_t row_count, Column *scratch
 }
 
 /* Makes the picked rows of each argument flat and wide. */
-static MUST_CHECK Status prepare_arguments(const StateField *state, const Batch *inputs,
+MUST_CHECK static Status prepare_arguments(const StateField *state, const Batch *inputs,
                                            const uint32_t *rows, size_t row_count, Column *scratch,
                                            Vector *out) {
     for (size_t index = 0; index < state->argument_count;
@@ -200,7 +202,7 @@ static MUST_CHECK Status prepare_arguments(const StateField *state, const Batch 
     return OK;
 }
 
-static MUST_CHECK Status update_state(const StateField *state, bool is_grouped, const Batch *inputs,
+MUST_CHECK static Status update_state(const StateField *state, bool is_grouped, const Batch *inputs,
                                       States states, Column *scratch) {
     const Accumulator *accumulator = state->accumulator;
     Selection present;
@@ -240,7 +242,7 @@ static bool can_fuse(const StateField *state, const Batch *inputs) {
            (state->argument_count == 0 || inputs->columns[state->arguments[0]].nulls == NULL);
 }
 
-static MUST_CHECK Status fuse(const StateField *state, const Batch *inputs, Column *scratch,
+MUST_CHECK static Status fuse(const StateField *state, const Batch *inputs, Column *scratch,
                               FusedSums *sums) {
     static const int64_t ones[] = {[0 ... BATCH_ROWS - 1] = 1};
     Vector argument = {.values = ones};

@@ -12,6 +12,8 @@
 #include "vector/column.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

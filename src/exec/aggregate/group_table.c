@@ -10,6 +10,7 @@
 #include "types/string_view.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -77,7 +78,7 @@ static uint32_t tag_of(uint64_t hash, uint32_t mask) {
     return (uint32_t)(hash >> 24) & ~mask;
 }
 
-static MUST_CHECK Status rehash(GroupTable *table, size_t group_count) {
+MUST_CHECK static Status rehash(GroupTable *table, size_t group_count) {
     if (group_count > GROUPS_MAX) {
         return fail(ER_OUT_OF_RESOURCES, "An aggregation has too many groups in one partition");
     }
@@ -230,7 +231,7 @@ static void verify_strings(Lookup lookup, size_t word) {
     }
 }
 
-static MUST_CHECK Status complete_rows(GroupTable *table, KeyRows added) {
+MUST_CHECK static Status complete_rows(GroupTable *table, KeyRows added) {
     const KeyLayout *keys = &table->shape->keys;
     for (size_t word = keys->word_count; word < added.stride; word++) {
         for (size_t row = 0; row < added.count; row++) {

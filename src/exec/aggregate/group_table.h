@@ -8,6 +8,7 @@
 #include "exec/aggregate/group_row.h"
 #include "exec/aggregate/key_layout.h"
 #include "vector/string_heap.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

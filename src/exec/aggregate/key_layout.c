@@ -1,7 +1,7 @@
 #include "exec/aggregate/key_layout.h"
 
 #include "base/arena.h"
-#include "base/hash.h"
+#include "base/buffer.h"
 #include "base/int128.h"
 #include "base/status.h"
 #include "kernel/words.h"
@@ -11,6 +11,7 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -83,7 +84,7 @@ KeyLayout key_layout_create(Arena *arena, const Layout *layouts, const Bounds *b
 }
 
 /* Adds to `words` whatever the field keeps in word number `word` of each key. */
-static MUST_CHECK Status pack_field(const KeyField *field, size_t word, const Vector *key,
+MUST_CHECK static Status pack_field(const KeyField *field, size_t word, const Vector *key,
                                     size_t row_count, Column *scratch, uint64_t *words) {
     bool has_value = field->place.word == word ||
                      (field->layout == LAYOUT_I128 && field->place.word + 1 == word);

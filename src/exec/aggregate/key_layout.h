@@ -4,11 +4,11 @@
 #pragma once
 #include "base/arena.h"
 #include "base/status.h"
-#include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -11,6 +11,7 @@
 #include "types/string_view.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -82,7 +83,7 @@ size_t partitions_memory_bytes(const Partitions *partitions) {
     return partitions->chunks.total_bytes + partitions->strings.total_bytes;
 }
 
-static MUST_CHECK Status add_chunk(Partitions *partitions, size_t partition) {
+MUST_CHECK static Status add_chunk(Partitions *partitions, size_t partition) {
     size_t word_count = partitions->chunk_rows * partitions->shape->word_count;
     void *memory = NULL;
     TRY(string_heap_take(&partitions->chunks, sizeof(Chunk) + (word_count * sizeof(uint64_t)),
@@ -155,7 +156,7 @@ static size_t padding_after(size_t size_bytes) {
     return -size_bytes % sizeof(uint64_t);
 }
 
-static MUST_CHECK Status write_rows(const GroupRow *shape, KeyRows rows, Buffer *piece) {
+MUST_CHECK static Status write_rows(const GroupRow *shape, KeyRows rows, Buffer *piece) {
     TRY(buffer_append(piece, &rows.count, sizeof rows.count));
     TRY(buffer_append(piece, rows.words, rows.count * rows.stride * sizeof(uint64_t)));
     LIST_EACH (word, &shape->string_words) {
@@ -187,7 +188,7 @@ static KeyRows read_rows(const GroupRow *shape, uint8_t *piece, size_t *offset) 
     return rows;
 }
 
-static MUST_CHECK Status spill_partition(Partitions *partitions, size_t partition, Buffer *piece) {
+MUST_CHECK static Status spill_partition(Partitions *partitions, size_t partition, Buffer *piece) {
     Partition *part = &partitions->parts[partition];
     for (Chunk *chunk = part->newest; chunk != NULL; chunk = chunk->older) {
         KeyRows rows = chunk_rows(partitions, partition, chunk);

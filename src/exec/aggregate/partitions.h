@@ -10,6 +10,7 @@
 #include "exec/aggregate/key_layout.h"
 #include "exec/rows/spill_file.h"
 #include "vector/string_heap.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

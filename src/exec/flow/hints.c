@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "expr/expr.h"
 #include "plan/plan.h"
+
 #include <stddef.h>
 
 static void add_renamed(Arena *arena, const Hints *hints, ColumnId from, ColumnId to, Hints *out) {

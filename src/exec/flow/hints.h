@@ -5,6 +5,7 @@
 #include "expr/expr.h"
 #include "kernel/members.h"
 #include "plan/plan.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

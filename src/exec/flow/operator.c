@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/pool.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "exec/flow/hints.h"
 #include "exec/flow/outbox.h"
@@ -14,6 +15,7 @@
 #include "plan/plan.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -46,7 +48,7 @@ typedef struct Meter {
     Consumer consumer;
 } Meter;
 
-static MUST_CHECK Status consume_metered(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status consume_metered(void *context, size_t slot, const Batch *batch) {
     Meter *meter = context;
     __atomic_fetch_add(&meter->node->profile.row_count, batch->row_count, __ATOMIC_RELAXED);
     int64_t started_ns = clock_now_ns();
@@ -86,7 +88,7 @@ typedef struct Pipeline {
     PoolJob source;
 } Pipeline;
 
-static MUST_CHECK Status step_pipeline(void *context, size_t slot, StepOutcome *outcome) {
+MUST_CHECK static Status step_pipeline(void *context, size_t slot, StepOutcome *outcome) {
     Pipeline *pipeline = context;
     Operator *op = pipeline->op;
     TRY(query_check_cancelled(op->query));
@@ -125,7 +127,7 @@ typedef struct TaskSource {
     atomic_size_t next;
 } TaskSource;
 
-static MUST_CHECK Status step_tasks(void *context, size_t slot, StepOutcome *outcome) {
+MUST_CHECK static Status step_tasks(void *context, size_t slot, StepOutcome *outcome) {
     TaskSource *tasks = context;
     size_t index = atomic_fetch_add(&tasks->next, 1);
     *outcome = index + 1 < tasks->count ? STEP_MORE : STEP_DONE;

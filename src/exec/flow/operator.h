@@ -13,10 +13,13 @@
 #include "plan/plan.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+struct Operator;
 
 typedef struct Operator Operator;
 

@@ -10,6 +10,7 @@
 #include "exec/execute.h"
 #include "exec/rows/block.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -76,7 +77,7 @@ Outbox *outbox_create(Arena *arena, Budget *budget, const ExecuteOptions *option
     return outbox;
 }
 
-static MUST_CHECK Status deliver_parcels(Outbox *outbox) {
+MUST_CHECK static Status deliver_parcels(Outbox *outbox) {
     while (atomic_load(&outbox->queued_bytes) > 0) {
         Parcel *parcel = take_parcel(outbox);
         Batch batch = block_batch(&parcel->block, outbox->columns);
@@ -113,7 +114,7 @@ bool outbox_is_congested(const Outbox *outbox) {
 }
 
 /* After its own share of the source, slot 0 stays on until the workers have finished theirs. */
-static MUST_CHECK Status step_leader(Outbox *outbox, StepOutcome *outcome) {
+MUST_CHECK static Status step_leader(Outbox *outbox, StepOutcome *outcome) {
     if (!outbox->leader_is_done) {
         TRY(outbox->job->step(outbox->job->context, 0, outcome));
     }
@@ -137,7 +138,7 @@ static bool admit_worker(Outbox *outbox, size_t slot) {
     return outbox->is_active[slot];
 }
 
-static MUST_CHECK Status step_worker(Outbox *outbox, size_t slot, StepOutcome *outcome) {
+MUST_CHECK static Status step_worker(Outbox *outbox, size_t slot, StepOutcome *outcome) {
     if (!admit_worker(outbox, slot)) {
         *outcome = STEP_DONE;
         return OK;
@@ -155,7 +156,7 @@ static MUST_CHECK Status step_worker(Outbox *outbox, size_t slot, StepOutcome *o
     return OK;
 }
 
-static MUST_CHECK Status step(void *context, size_t slot, StepOutcome *outcome) {
+MUST_CHECK static Status step(void *context, size_t slot, StepOutcome *outcome) {
     Outbox *outbox = context;
     Status status = slot == 0 ? step_leader(outbox, outcome) : step_worker(outbox, slot, outcome);
     if (status != OK) {

@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "exec/execute.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

@@ -1,8 +1,10 @@
 #include "exec/flow/per_slot.h"
 
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "exec/flow/operator.h"
+
 #include <stddef.h>
 
 static void release(void *object) {

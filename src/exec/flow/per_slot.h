@@ -5,6 +5,7 @@
 #include "base/budget.h"
 #include "base/status.h"
 #include "exec/flow/operator.h"
+
 #include <stddef.h>
 
 /* Fills in `state`, which starts as zeros. */

@@ -9,6 +9,7 @@
 #include "expr/evaluator.h"
 #include "expr/expr.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 
 struct Projector {
@@ -27,7 +28,7 @@ typedef struct ProjectorState {
     Vector *columns;
 } ProjectorState;
 
-static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Projector *projector = owner;
     ProjectorState *state = out;
@@ -84,7 +85,7 @@ Status projector_run(Projector *projector, size_t slot, const Batch *batch, Batc
     return OK;
 }
 
-static MUST_CHECK Status consume(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status consume(void *context, size_t slot, const Batch *batch) {
     Projector *projector = context;
     Batch projected;
     TRY(projector_run(projector, slot, batch, &projected));

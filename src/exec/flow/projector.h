@@ -4,6 +4,7 @@
 #include "exec/flow/operator.h"
 #include "expr/expr.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 
 typedef struct Projector Projector;

@@ -11,6 +11,7 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -10,9 +10,11 @@
 #include "exec/join/join_table.h"
 #include "exec/join/shape.h"
 #include "expr/expr.h"
+#include "plan/plan.h"
 #include "types/string_view.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,7 +24,7 @@ enum {
 };
 
 /* Leaves `*column` as it is if it has too many different strings. */
-static MUST_CHECK Status encode_strings(Operator *op, size_t row_count, Vector *column) {
+MUST_CHECK static Status encode_strings(Operator *op, size_t row_count, Vector *column) {
     size_t capacity = LESSER(row_count, ENTRIES_MAX);
     size_t mask = (UINT64_MAX >> __builtin_clzl(capacity) << 1) | 1;
     CLEANUP(buffer_free) Buffer slot_memory = {.budget = op->query->budget};

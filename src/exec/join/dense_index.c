@@ -13,7 +13,7 @@
 #include "kernel/words.h"
 #include "types/type.h"
 #include "vector/vector.h"
-#include <stdbool.h>
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -56,7 +56,7 @@ static size_t locate(const JoinTable *table, const Vector *key, size_t row_count
     return count;
 }
 
-static MUST_CHECK Status link_rows(void *context, size_t slot, size_t task) {
+MUST_CHECK static Status link_rows(void *context, size_t slot, size_t task) {
     (void)slot;
     JoinTable *table = context;
     size_t end = LESSER((task + 1) * TASK_ROWS, table->rows.row_count);

@@ -1,6 +1,9 @@
 /* The index for any keys: open addressing, filled by all slots at once. A batch is looked up by
  * hash alone, and its keys are then compared column by column. */
+#include "base/arena.h"
 #include "base/buffer.h"
+#include "base/int128.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/scratch.h"
@@ -12,6 +15,7 @@
 #include "types/string_view.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -124,7 +128,7 @@ static bool insert_row(const Insertion *insertion, uint32_t row, uint64_t hash) 
     }
 }
 
-static MUST_CHECK Status insert_rows(void *context, size_t slot, size_t task) {
+MUST_CHECK static Status insert_rows(void *context, size_t slot, size_t task) {
     Insertion *insertion = context;
     const JoinTable *table = insertion->table;
     size_t key_count = table->key_count;
@@ -154,7 +158,7 @@ static MUST_CHECK Status insert_rows(void *context, size_t slot, size_t task) {
 }
 
 /* In tasks, as the first touch of a large table takes too long to go without being cancelled. */
-static MUST_CHECK Status clear_slots(void *context, size_t slot, size_t task) {
+MUST_CHECK static Status clear_slots(void *context, size_t slot, size_t task) {
     (void)slot;
     JoinTable *table = context;
     size_t count = LESSER(table->slot_count - (task * TASK_SLOTS), TASK_SLOTS);

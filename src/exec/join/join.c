@@ -3,6 +3,7 @@
  * on disk and each pair of parts is joined in the same way. */
 #include "base/arena.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "exec/flow/hints.h"
 #include "exec/flow/operator.h"
@@ -17,9 +18,11 @@
 #include "exec/rows/spill_file.h"
 #include "exec/rows/spool.h"
 #include "expr/expr.h"
+#include "kernel/members.h"
 #include "plan/plan.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -43,7 +46,7 @@ typedef struct Round {
     PerSlot *gathered;
 } Round;
 
-static MUST_CHECK Status run_round(Round round);
+MUST_CHECK static Status run_round(Round round);
 
 /* The column behind a key, if a set of the key's values says which of its values can match. */
 static const Expr *key_column(const Expr *key) {
@@ -91,7 +94,7 @@ static Hints probe_hints(const Round *round, const JoinTable *table) {
     return hints;
 }
 
-static MUST_CHECK Status run_side(const Round *round, Side side, Consumer consumer, Hints hints) {
+MUST_CHECK static Status run_side(const Round *round, Side side, Consumer consumer, Hints hints) {
     Operator *op = round->op;
     if (round->level > 0) {
         return spool_replay(round->parts[side], op, consumer);
@@ -102,7 +105,7 @@ static MUST_CHECK Status run_side(const Round *round, Side side, Consumer consum
     return operator_run_child(op, child, projector_consumer(projector, consumer), hints);
 }
 
-static MUST_CHECK Status open_gathered(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_gathered(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Round *round = owner;
     const JoinSide *build = &round->shape->build;
@@ -121,7 +124,7 @@ static void note_nulls(JoinShape *shape, const Batch *batch) {
     }
 }
 
-static MUST_CHECK Status split_gathered(Round *round, size_t slot) {
+MUST_CHECK static Status split_gathered(Round *round, size_t slot) {
     RowStore *store = round->gathered->states[slot];
     if (store == NULL) {
         return OK;
@@ -138,7 +141,7 @@ static MUST_CHECK Status split_gathered(Round *round, size_t slot) {
     return OK;
 }
 
-static MUST_CHECK Status gather_batch(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status gather_batch(void *context, size_t slot, const Batch *batch) {
     Round *round = context;
     if (round->shape->plan->is_null_aware) {
         note_nulls(round->shape, batch);
@@ -169,7 +172,7 @@ static double largest_input_rows(const PlanNode *node) {
     return count;
 }
 
-static MUST_CHECK Status join_in_memory(Round *round) {
+MUST_CHECK static Status join_in_memory(Round *round) {
     Operator *op = round->op;
     TRY(per_slot_enter(round->gathered, 0));
     RowStore *rows = round->gathered->states[0];
@@ -187,7 +190,7 @@ static MUST_CHECK Status join_in_memory(Round *round) {
     return prober_finish(prober);
 }
 
-static MUST_CHECK Status join_by_parts(Round *round) {
+MUST_CHECK static Status join_by_parts(Round *round) {
     Operator *op = round->op;
     const JoinShape *shape = round->shape;
     for (size_t slot = 0; slot < round->gathered->count; slot++) {

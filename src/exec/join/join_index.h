@@ -4,6 +4,7 @@
 #include "exec/flow/operator.h"
 #include "exec/join/join_table.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -10,9 +10,11 @@
 #include "exec/join/key_set.h"
 #include "exec/join/shape.h"
 #include "kernel/members.h"
+#include "plan/plan.h"
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -29,7 +31,7 @@ Status join_allocate_rows(Operator *op, size_t count, uint32_t **out) {
 }
 
 /* Says what the values of each integer key are. Returns in `*count` how many keys have a set. */
-static MUST_CHECK Status build_sets(Operator *op, JoinTable *table, double probe_rows,
+MUST_CHECK static Status build_sets(Operator *op, JoinTable *table, double probe_rows,
                                     size_t *count) {
     const JoinShape *shape = table->shape;
     size_t row_count = table->rows.row_count;
@@ -86,7 +88,7 @@ static void fold_keys(const JoinTable *table, const Vector *keys, size_t first, 
     }
 }
 
-static MUST_CHECK Status fold_build_keys(Operator *op, JoinTable *table, double probe_rows) {
+MUST_CHECK static Status fold_build_keys(Operator *op, JoinTable *table, double probe_rows) {
     size_t row_count = table->rows.row_count;
     Column *column = scratch_columns(op->arena, op->query->budget, &(Layout){LAYOUT_I64}, 1);
     TRY(column_prepare(column, row_count));
@@ -105,7 +107,7 @@ static MUST_CHECK Status fold_build_keys(Operator *op, JoinTable *table, double 
     return key_set_refine(op, &key, row_count, probe_rows, false, &table->bitmap);
 }
 
-static MUST_CHECK Status chain_all(Operator *op, JoinTable *table) {
+MUST_CHECK static Status chain_all(Operator *op, JoinTable *table) {
     size_t row_count = table->rows.row_count;
     if (row_count > RANGE_INDEX_ROWS_MIN && table->shape->inequalities.count > 0) {
         return range_index_build(op, table);

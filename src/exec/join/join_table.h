@@ -8,6 +8,7 @@
 #include "exec/join/shape.h"
 #include "kernel/members.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

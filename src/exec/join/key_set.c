@@ -9,6 +9,7 @@
 #include "kernel/members.h"
 #include "kernel/words.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -5,6 +5,7 @@
 #include "exec/flow/operator.h"
 #include "kernel/members.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

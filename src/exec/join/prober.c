@@ -1,6 +1,7 @@
 #include "exec/join/prober.h"
 
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/buffer.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -14,10 +15,9 @@
 #include "expr/expr.h"
 #include "kernel/select.h"
 #include "plan/plan.h"
-#include "types/string_view.h"
 #include "types/type.h"
-#include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -74,7 +74,7 @@ static PairPicker pair_picker_create(Arena *arena, const Prober *prober, const C
     return picker;
 }
 
-static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
     Prober *prober = owner;
     ProbeState *state = out;
     const JoinShape *shape = prober->shape;
@@ -93,7 +93,7 @@ static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void
     return OK;
 }
 
-static MUST_CHECK Status pick_pairs(const Prober *prober, const ProbeState *state,
+MUST_CHECK static Status pick_pairs(const Prober *prober, const ProbeState *state,
                                     const Pairs *pairs, PairPicker *picker, Batch *out) {
     bool is_every_row = prober->table->next == NULL && pairs->count == state->batch->row_count;
     TRY(picker_run(&picker->probe, state->batch->columns, is_every_row ? NULL : pairs->probe,
@@ -113,7 +113,7 @@ static void pad_outputs(const Prober *prober, Picker *present) {
     }
 }
 
-static MUST_CHECK Status apply_condition(const Prober *prober, ProbeState *state, Pairs *pairs) {
+MUST_CHECK static Status apply_condition(const Prober *prober, ProbeState *state, Pairs *pairs) {
     Batch tested;
     TRY(pick_pairs(prober, state, pairs, &state->tested, &tested));
     Selection kept;
@@ -125,7 +125,7 @@ static MUST_CHECK Status apply_condition(const Prober *prober, ProbeState *state
     return OK;
 }
 
-static MUST_CHECK Status apply_mark_test(const Prober *prober, ProbeState *state,
+MUST_CHECK static Status apply_mark_test(const Prober *prober, ProbeState *state,
                                          const Pairs *pairs) {
     Batch tested;
     TRY(pick_pairs(prober, state, pairs, &state->tested, &tested));
@@ -139,7 +139,7 @@ static MUST_CHECK Status apply_mark_test(const Prober *prober, ProbeState *state
     return OK;
 }
 
-static MUST_CHECK Status note_probe_matches(const Prober *prober, ProbeState *state,
+MUST_CHECK static Status note_probe_matches(const Prober *prober, ProbeState *state,
                                             const Pairs *pairs) {
     if (state->mark_test != NULL) {
         return apply_mark_test(prober, state, pairs);
@@ -163,7 +163,7 @@ static bool note_build_match(const Prober *prober, uint32_t row) {
     return is_first;
 }
 
-static MUST_CHECK Status take_pairs(const Prober *prober, ProbeState *state, Pairs *pairs) {
+MUST_CHECK static Status take_pairs(const Prober *prober, ProbeState *state, Pairs *pairs) {
     if (state->condition != NULL && pairs->count > 0) {
         TRY(apply_condition(prober, state, pairs));
     }
@@ -230,7 +230,7 @@ static void pair_in_turns(const uint32_t *next, ProbeState *state) {
     pairs->count = count;
 }
 
-static MUST_CHECK Status walk_chains(const Prober *prober, ProbeState *state) {
+MUST_CHECK static Status walk_chains(const Prober *prober, ProbeState *state) {
     const JoinShape *shape = prober->shape;
     const uint32_t *next = prober->table->next;
     Pairs *pending = &state->pending;
@@ -286,7 +286,7 @@ static size_t select_kept(Keeps keeps, const uint8_t *matched, size_t row_count,
     return select_kernels()->from_bytes(is_kept, NULL, row_count, rows);
 }
 
-static MUST_CHECK Status emit_probe_rows(const Prober *prober, ProbeState *state) {
+MUST_CHECK static Status emit_probe_rows(const Prober *prober, ProbeState *state) {
     const Batch *batch = state->batch;
     Picker *picker = &state->output.probe;
     Selection rows;
@@ -302,7 +302,7 @@ static MUST_CHECK Status emit_probe_rows(const Prober *prober, ProbeState *state
     return operator_emit(prober->op, state->slot, picker->columns, count);
 }
 
-static MUST_CHECK Status probe_batch(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status probe_batch(void *context, size_t slot, const Batch *batch) {
     Prober *prober = context;
     TRY(per_slot_enter(prober->slots, slot));
     ProbeState *state = prober->slots->states[slot];
@@ -319,7 +319,7 @@ static MUST_CHECK Status probe_batch(void *context, size_t slot, const Batch *ba
     return emit_probe_rows(prober, state);
 }
 
-static MUST_CHECK Status emit_build_rows(void *context, size_t slot, size_t task) {
+MUST_CHECK static Status emit_build_rows(void *context, size_t slot, size_t task) {
     Prober *prober = context;
     TRY(per_slot_enter(prober->slots, slot));
     Picker *picker = &((ProbeState *)prober->slots->states[slot])->output.build;

@@ -14,6 +14,7 @@
 #include "exec/sort/order.h"
 #include "exec/sort/radix.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -34,7 +35,7 @@ static OrderKey build_key(const Inequality *inequality) {
                       .nulls_first = true};
 }
 
-static MUST_CHECK Status find_maxima(Operator *op, const JoinTable *table, const uint32_t *order,
+MUST_CHECK static Status find_maxima(Operator *op, const JoinTable *table, const uint32_t *order,
                                      OrderKey key, Maxima *out) {
     TRY(query_check_cancelled(op->query));
     size_t count = table->rows.row_count;

@@ -7,6 +7,7 @@
 #include "plan/plan.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>

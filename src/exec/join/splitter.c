@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/hash.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/per_slot.h"
@@ -11,7 +12,10 @@
 #include "exec/rows/row_store.h"
 #include "exec/rows/spill_file.h"
 #include "exec/rows/spool.h"
+#include "expr/expr.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,7 +38,7 @@ typedef struct SplitState {
     RowStore waiting[SPLIT_COUNT];
 } SplitState;
 
-static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Splitter *splitter = owner;
     for (size_t part = 0; part < SPLIT_COUNT; part++) {
@@ -62,7 +66,7 @@ Splitter *splitter_create(Operator *op, const JoinSide *side, size_t key_count, 
     return splitter;
 }
 
-static MUST_CHECK Status write_waiting(Spool *spool, RowStore *waiting) {
+MUST_CHECK static Status write_waiting(Spool *spool, RowStore *waiting) {
     if (waiting->row_count > 0) {
         Batch batch = row_store_batch(waiting);
         TRY(spool_add(spool, &batch, true));

@@ -6,6 +6,7 @@
 #include "exec/rows/spill_file.h"
 #include "exec/rows/spool.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 
 enum {

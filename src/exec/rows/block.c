@@ -6,6 +6,7 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -66,7 +67,7 @@ static void link_strings(uint8_t *data, const BlockColumn *column, size_t row_co
     }
 }
 
-static MUST_CHECK Status write_column(const Vector *vector, size_t row_count, Column *scratch,
+MUST_CHECK static Status write_column(const Vector *vector, size_t row_count, Column *scratch,
                                       BlockColumn *column, uint8_t *data) {
     Vector flat;
     TRY(vector_flatten(vector, row_count, scratch, &flat));

@@ -2,12 +2,15 @@
 
 #include "base/arena.h"
 #include "base/budget.h"
+#include "base/buffer.h"
 #include "base/status.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/scratch.h"
 #include "types/type.h"
 #include "vector/column.h"
+#include "vector/string_heap.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,7 +26,7 @@ RowStore row_store_create(Arena *arena, Budget *budget, const Layout *layouts,
 }
 
 /* Rows are numbered in 32 bits, and the highest number stands for none. */
-static MUST_CHECK Status check_room(const RowStore *store, size_t row_count) {
+MUST_CHECK static Status check_room(const RowStore *store, size_t row_count) {
     if (store->row_count + row_count >= UINT32_MAX) {
         return fail(ER_OUT_OF_RESOURCES, "An operator cannot hold %u rows in memory", UINT32_MAX);
     }
@@ -46,7 +49,7 @@ typedef struct Adoption {
     size_t source_count;
 } Adoption;
 
-static MUST_CHECK Status adopt_column(void *context, size_t slot, size_t column) {
+MUST_CHECK static Status adopt_column(void *context, size_t slot, size_t column) {
     (void)slot;
     const Adoption *adoption = context;
     for (size_t index = 0; index < adoption->source_count; index++) {

@@ -7,6 +7,7 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "io/file_system.h"
+
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -42,7 +43,7 @@ uint64_t spill_file_bytes(const SpillFile *spill) {
     return atomic_load(&spill->size_bytes);
 }
 
-static MUST_CHECK Status ensure_open(SpillFile *spill) {
+MUST_CHECK static Status ensure_open(SpillFile *spill) {
     static _Atomic uint64_t file_count;
     LOCK_GUARD(&spill->lock);
     if (spill->file != NULL) {

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -11,6 +11,7 @@
 #include "exec/rows/block.h"
 #include "exec/rows/spill_file.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -102,7 +103,7 @@ typedef struct ReplayState {
     Vector *columns;
 } ReplayState;
 
-static MUST_CHECK Status open_replay_state(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_replay_state(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     const Spool *spool = ((Replay *)owner)->spool;
     *(ReplayState *)out = (ReplayState){.block = scratch_buffer(arena, spool->entries.budget),
@@ -110,7 +111,7 @@ static MUST_CHECK Status open_replay_state(void *owner, size_t slot, Arena *aren
     return OK;
 }
 
-static MUST_CHECK Status replay_batch(void *context, size_t slot, size_t index) {
+MUST_CHECK static Status replay_batch(void *context, size_t slot, size_t index) {
     Replay *replay = context;
     TRY(per_slot_enter(replay->slots, slot));
     ReplayState *state = replay->slots->states[slot];

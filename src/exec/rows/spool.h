@@ -8,6 +8,7 @@
 #include "exec/flow/operator.h"
 #include "exec/rows/spill_file.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

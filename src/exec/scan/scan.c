@@ -13,7 +13,9 @@
 #include "expr/expr.h"
 #include "plan/plan.h"
 #include "types/type.h"
+#include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -40,7 +42,7 @@ static void close_reader(void *object) {
     reader->connector->close_cursor(reader->cursor);
 }
 
-static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
     ScanOperator *scan = owner;
     ScanState *state = out;
     state->reader = (ScanReader){.connector = scan->connector,
@@ -53,7 +55,7 @@ static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void
     return OK;
 }
 
-static MUST_CHECK Status emit_rows(ScanOperator *scan, ScanState *state, size_t slot, RowSet rows) {
+MUST_CHECK static Status emit_rows(ScanOperator *scan, ScanState *state, size_t slot, RowSet rows) {
     TRY(query_check_cancelled(scan->op->query));
     const ScanReader *reader = &state->reader;
     for (size_t index = 0; index < scan->op->node->outputs.count; index++) {
@@ -64,7 +66,7 @@ static MUST_CHECK Status emit_rows(ScanOperator *scan, ScanState *state, size_t 
     return operator_emit(scan->op, slot, state->outputs, rows.count);
 }
 
-static MUST_CHECK Status step_scan(void *context, size_t slot, StepOutcome *outcome) {
+MUST_CHECK static Status step_scan(void *context, size_t slot, StepOutcome *outcome) {
     ScanOperator *scan = context;
     TRY(per_slot_enter(scan->slots, slot));
     ScanState *state = scan->slots->states[slot];

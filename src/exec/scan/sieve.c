@@ -1,9 +1,12 @@
 #include "exec/scan/sieve.h"
 
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/int128.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "connector/connector.h"
 #include "exec/flow/hints.h"
@@ -21,6 +24,7 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -91,7 +95,7 @@ static bool is_plain_range(const Pass *pass) {
 }
 
 /* Makes the two sides of a BETWEEN one pass. */
-static MUST_CHECK Status add_filter(Passes *passes, const Expr *filter) {
+MUST_CHECK static Status add_filter(Passes *passes, const Expr *filter) {
     Operator *op = passes->op;
     Pass pass = {.kind = PASS_FILTER, .filter = filter};
     expr_collect_columns(op->arena, filter, &pass.columns);
@@ -225,7 +229,7 @@ static bool mask_is_empty(const uint64_t *mask, size_t word_count) {
     return true;
 }
 
-static MUST_CHECK Status fill_mask(Buffer *mask, size_t row_count) {
+MUST_CHECK static Status fill_mask(Buffer *mask, size_t row_count) {
     size_t word_count = mask_words(row_count);
     TRY(buffer_resize(mask, word_count * sizeof(uint64_t)));
     memset(mask->data, 0xff, mask->size);
@@ -249,7 +253,7 @@ static bool pass_as_range(const Sieve *sieve, const Pass *pass, RangeTest *out) 
            (!key.nulls_first || zone_bounds(sieve, column).no_nulls);
 }
 
-static MUST_CHECK Status apply_ranges(Sieve *sieve) {
+MUST_CHECK static Status apply_ranges(Sieve *sieve) {
     const ScanReader *reader = &sieve->reader;
     size_t word_count = mask_words(sieve->row_count);
     bool is_masked = false;
@@ -287,7 +291,7 @@ static size_t select_within_bound(Sieve *sieve, size_t row_count, uint32_t *kept
 }
 
 /* Lists the places in `rows` of those that pass. */
-static MUST_CHECK Status test_rows(Sieve *sieve, PassState *state, RowSet rows, uint32_t *kept,
+MUST_CHECK static Status test_rows(Sieve *sieve, PassState *state, RowSet rows, uint32_t *kept,
                                    size_t *count) {
     const Pass *pass = state->pass;
     const ScanReader *reader = &sieve->reader;
@@ -326,7 +330,7 @@ static RowSet rows_from(const Sieve *sieve, size_t first) {
 }
 
 /* Leaves, of the rows not yet handed out, those that pass. */
-static MUST_CHECK Status apply_pass(Sieve *sieve, PassState *state) {
+MUST_CHECK static Status apply_pass(Sieve *sieve, PassState *state) {
     uint32_t *survivors = (uint32_t *)sieve->rows->data;
     size_t survivor_count = 0;
     for (size_t first = sieve->next_row; first < sieve->row_count;) {
@@ -348,7 +352,7 @@ static MUST_CHECK Status apply_pass(Sieve *sieve, PassState *state) {
     return OK;
 }
 
-static MUST_CHECK Status apply_measured(Sieve *sieve, PassState *state) {
+MUST_CHECK static Status apply_measured(Sieve *sieve, PassState *state) {
     double tested_rows = (double)sieve->row_count;
     int64_t started_ns = clock_now_ns();
     TRY(apply_pass(sieve, state));

@@ -8,6 +8,7 @@
 #include "exec/flow/operator.h"
 #include "expr/expr.h"
 #include "vector/column.h"
+
 #include <stddef.h>
 
 typedef struct Passes Passes;

@@ -7,6 +7,7 @@
 #include "kernel/members.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -4,6 +4,7 @@
 #include "expr/expr.h"
 #include "kernel/members.h"
 #include "types/value.h"
+
 #include <stdbool.h>
 
 typedef enum Verdict {

@@ -10,6 +10,7 @@
 #include "exec/rows/spool.h"
 #include "exec/sort/order.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -62,7 +63,7 @@ static void sift_down(Merge *merge, size_t place) {
     heap[place] = reader;
 }
 
-static MUST_CHECK Status read_batch(const Merge *merge, RunReader *reader) {
+MUST_CHECK static Status read_batch(const Merge *merge, RunReader *reader) {
     TRY(spool_read(reader->spool, reader->next_batch++, reader->block, reader->columns,
                    &reader->batch));
     OrderKey key = merge->runs->ordering.keys[0];
@@ -72,7 +73,7 @@ static MUST_CHECK Status read_batch(const Merge *merge, RunReader *reader) {
     return OK;
 }
 
-static MUST_CHECK Status copy_chosen(Merge *merge) {
+MUST_CHECK static Status copy_chosen(Merge *merge) {
     uint32_t picks[BATCH_ROWS];
     row_store_clear(&merge->stage);
     for (size_t index = 0; index < merge->chosen_count; index++) {
@@ -93,7 +94,7 @@ static MUST_CHECK Status copy_chosen(Merge *merge) {
     return row_store_append(&merge->output, row_store_batch(&merge->stage).columns, picks, count);
 }
 
-static MUST_CHECK Status choose_row(Merge *merge) {
+MUST_CHECK static Status choose_row(Merge *merge) {
     RunReader *reader = merge->heap[0];
     merge->chosen[merge->chosen_count++] = reader;
     if (++reader->row == reader->batch.row_count) {
@@ -108,7 +109,7 @@ static MUST_CHECK Status choose_row(Merge *merge) {
     return OK;
 }
 
-static MUST_CHECK Status open_readers(Merge *merge, Arena *arena, Query *query) {
+MUST_CHECK static Status open_readers(Merge *merge, Arena *arena, Query *query) {
     const Runs *runs = merge->runs;
     for (size_t index = 0; index < runs->count; index++) {
         RunReader *reader = &merge->readers[index];

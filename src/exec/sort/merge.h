@@ -5,6 +5,7 @@
 #include "exec/rows/spool.h"
 #include "exec/sort/order.h"
 #include "types/type.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

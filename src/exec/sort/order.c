@@ -8,6 +8,7 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>

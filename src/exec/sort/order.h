@@ -1,10 +1,12 @@
 /* How rows compare, one pair at a time or as 64-bit prefixes. */
 #pragma once
 #include "base/bytes.h"
+#include "base/int128.h"
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

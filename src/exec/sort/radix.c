@@ -11,6 +11,7 @@
 #include "types/string_view.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -265,7 +266,7 @@ static void sort_range(Sorter *sorter, Range range) {
     }
 }
 
-static MUST_CHECK Status sort_deferred(void *context, size_t slot, size_t index) {
+MUST_CHECK static Status sort_deferred(void *context, size_t slot, size_t index) {
     (void)slot;
     Sorter *sorter = context;
     sort_range(sorter, sorter->deferred.items[index]);

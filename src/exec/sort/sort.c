@@ -23,6 +23,7 @@
 #include "plan/plan.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -58,7 +59,7 @@ typedef struct SortState {
     Selection kept;
 } SortState;
 
-static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
+MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     Sort *sort = owner;
     SortState *state = out;
@@ -71,7 +72,7 @@ static MUST_CHECK Status open_state(void *owner, size_t slot, Arena *arena, void
 }
 
 /* Sorts the state's rows, and pushes the first `limit` to `consumer` in batches of `step_rows`. */
-static MUST_CHECK Status push_sorted(Sort *sort, SortState *state, Operator *parallel,
+MUST_CHECK static Status push_sorted(Sort *sort, SortState *state, Operator *parallel,
                                      size_t step_rows, Consumer consumer) {
     Query *query = sort->op->query;
     Batch rows = row_store_batch(&state->rows);
@@ -89,12 +90,12 @@ static MUST_CHECK Status push_sorted(Sort *sort, SortState *state, Operator *par
     return OK;
 }
 
-static MUST_CHECK Status add_to_store(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status add_to_store(void *context, size_t slot, const Batch *batch) {
     (void)slot;
     return row_store_append(context, batch->columns, NULL, batch->row_count);
 }
 
-static MUST_CHECK Status add_to_run(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status add_to_run(void *context, size_t slot, const Batch *batch) {
     (void)slot;
     return spool_add(context, batch, true);
 }
@@ -107,7 +108,7 @@ static Consumer begin_run(Sort *sort) {
     return (Consumer){.consume = add_to_run, .context = run};
 }
 
-static MUST_CHECK Status spill_run(Sort *sort, SortState *state) {
+MUST_CHECK static Status spill_run(Sort *sort, SortState *state) {
     if (state == NULL || state->rows.row_count == 0) {
         return OK;
     }
@@ -126,7 +127,7 @@ static bool prefix_is_whole(const Sort *sort, const Vector *first_key, uint64_t 
     return sort->ordering.count == 1 && is_exact && prefix != 0 && prefix != UINT64_MAX;
 }
 
-static MUST_CHECK Status cut_to_limit(Sort *sort, SortState *state) {
+MUST_CHECK static Status cut_to_limit(Sort *sort, SortState *state) {
     Consumer keeper = {.consume = add_to_store, .context = &state->spare};
     TRY(push_sorted(sort, state, NULL, BATCH_ROWS, keeper));
     RowStore emptied = state->rows;
@@ -165,7 +166,7 @@ static size_t select_contenders(Sort *sort, SortState *state, const Batch *batch
     return kept_count;
 }
 
-static MUST_CHECK Status gather_batch(void *context, size_t slot, const Batch *batch) {
+MUST_CHECK static Status gather_batch(void *context, size_t slot, const Batch *batch) {
     Sort *sort = context;
     TRY(per_slot_enter(sort->slots, slot));
     SortState *state = sort->slots->states[slot];
@@ -189,7 +190,7 @@ static MUST_CHECK Status gather_batch(void *context, size_t slot, const Batch *b
     return operator_should_spill(sort->op, held_bytes, wanted_bytes) ? spill_run(sort, state) : OK;
 }
 
-static MUST_CHECK Status finish_in_memory(Sort *sort, Consumer output) {
+MUST_CHECK static Status finish_in_memory(Sort *sort, Consumer output) {
     TRY(per_slot_enter(sort->slots, 0));
     SortState *state = sort->slots->states[0];
     RowStore **others = ARENA_ARRAY(sort->op->arena, RowStore *, sort->slots->count);
@@ -201,13 +202,13 @@ static MUST_CHECK Status finish_in_memory(Sort *sort, Consumer output) {
     return push_sorted(sort, state, sort->op, BATCH_ROWS, output);
 }
 
-static MUST_CHECK Status spill_leftover(void *context, size_t slot, size_t index) {
+MUST_CHECK static Status spill_leftover(void *context, size_t slot, size_t index) {
     (void)slot;
     Sort *sort = context;
     return spill_run(sort, sort->slots->states[index]);
 }
 
-static MUST_CHECK Status finish_on_disk(Sort *sort, Consumer output) {
+MUST_CHECK static Status finish_on_disk(Sort *sort, Consumer output) {
     Operator *op = sort->op;
     TRY(operator_run_tasks(op, NULL, sort->slots->count, spill_leftover, sort));
     per_slot_clear(sort->slots);

@@ -1,11 +1,6 @@
 /* Runs AND, OR, CASE and COALESCE. A cheap operand is computed for all rows, since that costs less
  * than picking some. A costly one sees only the rows that need it, and so raises no error for the
  * rest. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/status.h"
@@ -19,6 +14,11 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 typedef struct Branch {
     Step *step;       /* In a scope of its own. */

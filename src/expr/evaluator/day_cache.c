@@ -1,10 +1,6 @@
 /* Runs a costly function of one DATE once for each day, since a great many rows share few days. The
  * answers cover a window of days, which widens when the rows seen have paid for it. A text result
  * is a dictionary vector. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/status.h"
@@ -19,6 +15,10 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
     WINDOW_DAYS_MAX = 1 << 15,

@@ -3,11 +3,6 @@
  *
  * At first only the entries that rows use are computed. Once enough rows have passed to pay for
  * it the rest are too, and then a text result is itself a dictionary vector. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/query.h"
@@ -21,6 +16,11 @@
 #include "vector/column.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 enum {
     SMALL_DICTIONARY_ENTRIES = 2 * BATCH_ROWS,

@@ -1,8 +1,4 @@
 /* Runs comparisons, IN, NOT and IS NULL. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -20,6 +16,10 @@
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* Up to this many, a pass of the equality kernel for each member beats a hash table. */
 enum {

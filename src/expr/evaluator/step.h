@@ -2,10 +2,6 @@
  * within a scope. Both are made when first needed. The outermost scope is the batch, and others
  * are the rows that take a branch or the entries of a dictionary. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -15,6 +11,10 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct Step;
 

@@ -1,6 +1,7 @@
 /* min, max and the aggregates that pick one input. A number's state is an unsigned rank that only
  * grows, so that zero is the state of no input. `flip` is all ones for min, to reverse the ranks.
  */
+#include "base/buffer.h"
 #include "base/int128.h"
 #include "base/status.h"
 #include "function/aggregate/accumulator.h"
@@ -12,6 +13,7 @@
 #include "vector/column.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -63,7 +65,7 @@ static void word_update_one(void *state, const Vector *input, size_t row_count, 
     *(uint64_t *)state = best;
 }
 
-static MUST_CHECK Status word_combine(States states, StateRun sources) {
+MUST_CHECK static Status word_combine(States states, StateRun sources) {
     for (size_t row = 0; row < states.count; row++) {
         uint64_t *state = state_at(states, row);
         uint64_t rank = *(const uint64_t *)state_in_run(sources, row);
@@ -72,7 +74,7 @@ static MUST_CHECK Status word_combine(States states, StateRun sources) {
     return OK;
 }
 
-static MUST_CHECK Status word_finish(StateRun states, Column *out, uint64_t flip) {
+MUST_CHECK static Status word_finish(StateRun states, Column *out, uint64_t flip) {
     for (size_t row = 0; row < states.count; row++) {
         uint64_t ordered = *(const uint64_t *)state_in_run(states, row) ^ flip;
         double real = real_from_ordered(ordered);
@@ -82,7 +84,7 @@ static MUST_CHECK Status word_finish(StateRun states, Column *out, uint64_t flip
     return OK;
 }
 
-static MUST_CHECK Status wide_merge(States states, StateRun sources, UInt128 to_rank) {
+MUST_CHECK static Status wide_merge(States states, StateRun sources, UInt128 to_rank) {
     for (size_t row = 0; row < states.count; row++) {
         UInt128 *state = state_at(states, row);
         UInt128 rank = *(const UInt128 *)state_in_run(sources, row) ^ to_rank;
@@ -95,16 +97,16 @@ static UInt128 wide_to_rank(uint64_t flip) {
     return flip != 0 ? ~WIDE_SIGN_BIT : WIDE_SIGN_BIT;
 }
 
-static MUST_CHECK Status wide_update(States states, const Vector *input, uint64_t flip) {
+MUST_CHECK static Status wide_update(States states, const Vector *input, uint64_t flip) {
     StateRun values = {input->values, sizeof(UInt128), states.count};
     return wide_merge(states, values, wide_to_rank(flip));
 }
 
-static MUST_CHECK Status wide_combine(States states, StateRun sources) {
+MUST_CHECK static Status wide_combine(States states, StateRun sources) {
     return wide_merge(states, sources, 0);
 }
 
-static MUST_CHECK Status wide_finish(StateRun states, Column *out, uint64_t flip) {
+MUST_CHECK static Status wide_finish(StateRun states, Column *out, uint64_t flip) {
     for (size_t row = 0; row < states.count; row++) {
         UInt128 value = *(const UInt128 *)state_in_run(states, row) ^ wide_to_rank(flip);
         store_narrowed(out, row, &value);
@@ -119,7 +121,7 @@ typedef struct Kept {
     bool is_null;
 } Kept;
 
-static MUST_CHECK Status keep_string(Kept *kept, StringView string, StringHeap *heap) {
+MUST_CHECK static Status keep_string(Kept *kept, StringView string, StringHeap *heap) {
     if (heap != NULL && !string_is_inline(&string) && string.length <= kept->value.length) {
         /* Reusing the old copy keeps the heap small while ever better strings arrive. */
         string.pointer = memcpy((void *)kept->value.pointer, string.pointer, string.length);
@@ -137,7 +139,7 @@ static ALWAYS_INLINE Status offer_string(Kept *kept, const StringView *string, S
     return is_better ? keep_string(kept, *string, heap) : OK;
 }
 
-static MUST_CHECK Status string_update(States states, const Vector *input, uint64_t flip) {
+MUST_CHECK static Status string_update(States states, const Vector *input, uint64_t flip) {
     const StringView *strings = input->values;
     for (size_t row = 0; row < states.count; row++) {
         string_prefetch(&strings[LESSER(row + STRING_PREFETCH_ROWS, states.count - 1)]);
@@ -146,7 +148,7 @@ static MUST_CHECK Status string_update(States states, const Vector *input, uint6
     return OK;
 }
 
-static MUST_CHECK Status string_combine(States states, StateRun sources, uint64_t flip) {
+MUST_CHECK static Status string_combine(States states, StateRun sources, uint64_t flip) {
     for (size_t row = 0; row < states.count; row++) {
         const Kept *source = state_in_run(sources, row);
         if (source->is_set) {
@@ -156,7 +158,7 @@ static MUST_CHECK Status string_combine(States states, StateRun sources, uint64_
     return OK;
 }
 
-static MUST_CHECK Status kept_finish(StateRun states, Type result, Column *out) {
+MUST_CHECK static Status kept_finish(StateRun states, Type result, Column *out) {
     (void)result;
     for (size_t row = 0; row < states.count; row++) {
         const Kept *kept = state_in_run(states, row);
@@ -171,27 +173,27 @@ static MUST_CHECK Status kept_finish(StateRun states, Type result, Column *out) 
 
 /* Defines the array `name`: accumulators for words, for 128 bits and for strings. */
 #define DEFINE_EXTREME(name, flip)                                                           \
-    static MUST_CHECK Status name##_word_update(States states, const Vector *input) {        \
+    MUST_CHECK static Status name##_word_update(States states, const Vector *input) {        \
         return word_update(states, input, flip);                                             \
     }                                                                                        \
     static void name##_word_update_one(void *state, const Vector *input, size_t row_count) { \
         word_update_one(state, input, row_count, flip);                                      \
     }                                                                                        \
-    static MUST_CHECK Status name##_word_finish(StateRun states, Type result, Column *out) { \
+    MUST_CHECK static Status name##_word_finish(StateRun states, Type result, Column *out) { \
         (void)result;                                                                        \
         return word_finish(states, out, flip);                                               \
     }                                                                                        \
-    static MUST_CHECK Status name##_wide_update(States states, const Vector *input) {        \
+    MUST_CHECK static Status name##_wide_update(States states, const Vector *input) {        \
         return wide_update(states, input, flip);                                             \
     }                                                                                        \
-    static MUST_CHECK Status name##_wide_finish(StateRun states, Type result, Column *out) { \
+    MUST_CHECK static Status name##_wide_finish(StateRun states, Type result, Column *out) { \
         (void)result;                                                                        \
         return wide_finish(states, out, flip);                                               \
     }                                                                                        \
-    static MUST_CHECK Status name##_string_update(States states, const Vector *input) {      \
+    MUST_CHECK static Status name##_string_update(States states, const Vector *input) {      \
         return string_update(states, input, flip);                                           \
     }                                                                                        \
-    static MUST_CHECK Status name##_string_combine(States states, StateRun sources) {        \
+    MUST_CHECK static Status name##_string_combine(States states, StateRun sources) {        \
         return string_combine(states, sources, flip);                                        \
     }                                                                                        \
     static const Accumulator name[] = {                                                      \
@@ -222,7 +224,7 @@ const Accumulator *extreme_accumulator(Layout layout, bool is_max) {
     return layout == LAYOUT_I128 ? &family[1] : &family[0];
 }
 
-static MUST_CHECK Status choose(Kept *kept, Kept offered, StringHeap *heap, bool must_be_single) {
+MUST_CHECK static Status choose(Kept *kept, Kept offered, StringHeap *heap, bool must_be_single) {
     if (kept->is_set && offered.is_set && must_be_single) {
         return fail(ER_SUBQUERY_ROWS, "Subquery returns more than 1 row");
     }
@@ -233,7 +235,7 @@ static MUST_CHECK Status choose(Kept *kept, Kept offered, StringHeap *heap, bool
     return OK;
 }
 
-static MUST_CHECK Status choice_update(States states, const Vector *input, bool must_be_single) {
+MUST_CHECK static Status choice_update(States states, const Vector *input, bool must_be_single) {
     size_t value_bytes = layout_bytes(input->layout);
     StringHeap *heap = input->layout == LAYOUT_STRING ? states.heap : NULL;
     for (size_t row = 0; row < states.count; row++) {
@@ -248,7 +250,7 @@ static MUST_CHECK Status choice_update(States states, const Vector *input, bool 
     return OK;
 }
 
-static MUST_CHECK Status choice_combine(States states, StateRun sources, bool must_be_single) {
+MUST_CHECK static Status choice_combine(States states, StateRun sources, bool must_be_single) {
     for (size_t row = 0; row < states.count; row++) {
         const Kept *source = state_in_run(sources, row);
         TRY(choose(state_at(states, row), *source, states.heap, must_be_single));
@@ -258,13 +260,13 @@ static MUST_CHECK Status choice_combine(States states, StateRun sources, bool mu
 
 /* Defines the array `name`: accumulators for numbers and for strings. */
 #define DEFINE_CHOICE(name, must_be_single)                                            \
-    static MUST_CHECK Status name##_update(States states, const Vector *input) {       \
+    MUST_CHECK static Status name##_update(States states, const Vector *input) {       \
         return choice_update(states, input, must_be_single);                           \
     }                                                                                  \
-    static MUST_CHECK Status name##_combine_strings(States states, StateRun sources) { \
+    MUST_CHECK static Status name##_combine_strings(States states, StateRun sources) { \
         return choice_combine(states, sources, must_be_single);                        \
     }                                                                                  \
-    static MUST_CHECK Status name##_combine_numbers(States states, StateRun sources) { \
+    MUST_CHECK static Status name##_combine_numbers(States states, StateRun sources) { \
         states.heap = NULL;                                                            \
         return choice_combine(states, sources, must_be_single);                        \
     }                                                                                  \

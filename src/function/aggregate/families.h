@@ -2,6 +2,7 @@
 #pragma once
 #include "function/aggregate/accumulator.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 
 extern const Accumulator count_accumulator;

@@ -5,6 +5,7 @@
 #include "function/aggregate/accumulator.h"
 #include "function/aggregate/families.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <strings.h>

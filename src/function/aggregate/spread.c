@@ -1,14 +1,17 @@
 /* Variance and standard deviation. They keep the mean and the squared distances from it, which
  * loses far less to rounding than a sum of squares. */
+#include "base/buffer.h"
 #include "base/status.h"
 #include "function/aggregate/accumulator.h"
 #include "function/aggregate/families.h"
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct Spread {
     double count;
@@ -26,7 +29,7 @@ static void spread_merge(Spread *spread, Spread other) {
     }
 }
 
-static MUST_CHECK Status spread_update(States states, const Vector *input) {
+MUST_CHECK static Status spread_update(States states, const Vector *input) {
     const double *values = input->values;
     for (size_t row = 0; row < states.count; row++) {
         spread_merge(state_at(states, row), (Spread){.count = 1, .mean = values[row]});
@@ -34,14 +37,14 @@ static MUST_CHECK Status spread_update(States states, const Vector *input) {
     return OK;
 }
 
-static MUST_CHECK Status spread_combine(States states, StateRun sources) {
+MUST_CHECK static Status spread_combine(States states, StateRun sources) {
     for (size_t row = 0; row < states.count; row++) {
         spread_merge(state_at(states, row), *(const Spread *)state_in_run(sources, row));
     }
     return OK;
 }
 
-static MUST_CHECK Status spread_finish(StateRun states, bool is_sample, bool is_deviation,
+MUST_CHECK static Status spread_finish(StateRun states, bool is_sample, bool is_deviation,
                                        Column *out) {
     TRY(column_enable_nulls(out));
     for (size_t row = 0; row < states.count; row++) {
@@ -55,7 +58,7 @@ static MUST_CHECK Status spread_finish(StateRun states, bool is_sample, bool is_
 }
 
 #define DEFINE_SPREAD(name, is_sample, is_deviation)                                    \
-    static MUST_CHECK Status name##_finish(StateRun states, Type result, Column *out) { \
+    MUST_CHECK static Status name##_finish(StateRun states, Type result, Column *out) { \
         (void)result;                                                                   \
         return spread_finish(states, is_sample, is_deviation, out);                     \
     }                                                                                   \

@@ -1,27 +1,28 @@
 /* count and sum. */
+#include "base/buffer.h"
 #include "base/int128.h"
 #include "base/status.h"
 #include "function/aggregate/accumulator.h"
-#include "function/aggregate/families.h"
 #include "kernel/words.h"
 #include "types/decimal.h"
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 /* Defines `name_update` and `name_combine` for a sum that cannot fail. */
 #define DEFINE_SUM(name, State, Input)                                                     \
-    static MUST_CHECK Status name##_update(States states, const Vector *input) {           \
+    MUST_CHECK static Status name##_update(States states, const Vector *input) {           \
         const Input *values = input->values;                                               \
         _Pragma("GCC unroll 4") for (size_t row = 0; row < states.count; row++) {          \
             *(State *)state_at(states, row) += (State)values[row];                         \
         }                                                                                  \
         return OK;                                                                         \
     }                                                                                      \
-    static MUST_CHECK Status name##_combine(States states, StateRun sources) {             \
+    MUST_CHECK static Status name##_combine(States states, StateRun sources) {             \
         for (size_t row = 0; row < states.count; row++) {                                  \
             *(State *)state_at(states, row) += *(const State *)state_in_run(sources, row); \
         }                                                                                  \
@@ -32,7 +33,7 @@ DEFINE_SUM(word_sum, uint64_t, int64_t)
 DEFINE_SUM(wide_sum, UInt128, int64_t)
 DEFINE_SUM(real_sum, double, double)
 
-static MUST_CHECK Status count_update(States states, const Vector *input) {
+MUST_CHECK static Status count_update(States states, const Vector *input) {
     (void)input;
 #pragma GCC unroll 4
     for (size_t row = 0; row < states.count; row++) {
@@ -94,7 +95,7 @@ static void real_sum_update_one(void *state, const Vector *input, size_t row_cou
 }
 
 /* Serves doubles too, whose bits it copies. */
-static MUST_CHECK Status word_finish(StateRun states, Type result, Column *out) {
+MUST_CHECK static Status word_finish(StateRun states, Type result, Column *out) {
     (void)result;
     for (size_t row = 0; row < states.count; row++) {
         int64_t word = *(const int64_t *)state_in_run(states, row);
@@ -107,7 +108,7 @@ static MUST_CHECK Status word_finish(StateRun states, Type result, Column *out) 
     return OK;
 }
 
-static MUST_CHECK Status wide_finish(StateRun states, Type result, Column *out) {
+MUST_CHECK static Status wide_finish(StateRun states, Type result, Column *out) {
     (void)result;
     for (size_t row = 0; row < states.count; row++) {
         ((Int128 *)out->values.data)[row] = *(const Int128 *)state_in_run(states, row);
@@ -115,7 +116,7 @@ static MUST_CHECK Status wide_finish(StateRun states, Type result, Column *out) 
     return OK;
 }
 
-static MUST_CHECK Status largeint_sum_update(States states, const Vector *input) {
+MUST_CHECK static Status largeint_sum_update(States states, const Vector *input) {
     return wide_sum_combine(states, (StateRun){input->values, sizeof(Int128), states.count});
 }
 
@@ -132,7 +133,7 @@ static void decimal_sum_add(DecimalSum *sum, Int128 value) {
     }
 }
 
-static MUST_CHECK Status decimal_sum_update(States states, const Vector *input) {
+MUST_CHECK static Status decimal_sum_update(States states, const Vector *input) {
     const Int128 *values = input->values;
     for (size_t row = 0; row < states.count; row++) {
         decimal_sum_add(state_at(states, row), values[row]);
@@ -149,7 +150,7 @@ static void decimal_sum_update_one(void *state, const Vector *input, size_t row_
     *(DecimalSum *)state = sum;
 }
 
-static MUST_CHECK Status decimal_sum_combine(States states, StateRun sources) {
+MUST_CHECK static Status decimal_sum_combine(States states, StateRun sources) {
     for (size_t row = 0; row < states.count; row++) {
         DecimalSum *sum = state_at(states, row);
         const DecimalSum *source = state_in_run(sources, row);
@@ -159,7 +160,7 @@ static MUST_CHECK Status decimal_sum_combine(States states, StateRun sources) {
     return OK;
 }
 
-static MUST_CHECK Status decimal_sum_finish(StateRun states, Type result, Column *out) {
+MUST_CHECK static Status decimal_sum_finish(StateRun states, Type result, Column *out) {
     for (size_t row = 0; row < states.count; row++) {
         const DecimalSum *sum = state_in_run(states, row);
         if (sum->turns != 0 || !decimal_fits(sum->low, result.precision)) {

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/status.h"
 #include "kernel/scalar/search.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,8 +1,4 @@
 /* The current time, time zones, and dates as text by a pattern. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
@@ -16,6 +12,10 @@
 #include "types/time_zone.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 static Status session_zone(const Call *call, TimeZone *out) {
     return time_zone_find(bytes_of(call->query->settings->time_zone), out);

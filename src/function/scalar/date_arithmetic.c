@@ -1,9 +1,4 @@
 /* Adding units of time, counting them, and rounding to them. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
@@ -18,6 +13,11 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 /* A function's option is its unit, negated if it goes the other way. */
 typedef enum Unit {

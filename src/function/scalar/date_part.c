@@ -1,7 +1,4 @@
 /* The parts of dates and times. */
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
@@ -13,6 +10,9 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 static Status eval_map(Call *call) {
     date_kernels()->map[call->function->option](call->arguments[0].values, call->row_count,

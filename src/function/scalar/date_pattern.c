@@ -5,6 +5,7 @@
 #include "function/scalar/weeks.h"
 #include "types/calendar.h"
 #include "types/text_output.h"
+
 #include <ctype.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,7 @@
 /* Dates written and read by MySQL's % codes. Three Java patterns are accepted too, as in Doris. */
 #pragma once
 #include "base/bytes.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -1,10 +1,4 @@
 /* Checksums and cryptographic hashes. */
-#include <openssl/evp.h>
-#include <openssl/types.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/library.h"
@@ -14,6 +8,12 @@
 #include "function/function.h"
 #include "function/scalar/encoding.h"
 #include "types/type.h"
+
+#include <openssl/evp.h>
+#include <openssl/types.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define CRYPTO_FUNCTIONS(each) \
     each(EVP_MD_fetch)         \

@@ -1,11 +1,6 @@
 /* Numbers and bytes written in other bases. */
 #include "function/scalar/encoding.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
@@ -14,6 +9,11 @@
 #include "function/function.h"
 #include "types/text_output.h"
 #include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 enum {
     BASE_MAX = 36,

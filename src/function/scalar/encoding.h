@@ -1,6 +1,7 @@
 /* Bytes as text and back. Both functions return the end of what they wrote. */
 #pragma once
 #include "base/bytes.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

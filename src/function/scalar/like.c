@@ -1,9 +1,5 @@
 /* LIKE. The literal pieces of a pattern are found by a vector search, which settles most patterns.
  * For the rest it weeds out rows, and a walk through the pattern decides the few that are left. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -14,6 +10,10 @@
 #include "kernel/scalar/search.h"
 #include "types/string_view.h"
 #include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* A symbol is a literal byte or one of these. */
 enum {

@@ -1,10 +1,4 @@
 /* Functions of numbers. Outside its domain a function gives NULL. */
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -16,6 +10,12 @@
 #include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 /* Defines eval_NAME, of the DOUBLE `x` and, if there is one, `y`. */
 #define REAL_FUNCTION(name, formula, is_outside_domain)                    \

@@ -1,10 +1,5 @@
 /* Regular expressions, compiled to machine code by PCRE2 and set up to act as RE2's do: a dot takes
  * a newline, and $ is only the very end. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -14,6 +9,11 @@
 #include "function/scalar/characters.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

@@ -1,17 +1,18 @@
 /* round() and its kin. Integers and decimals are rounded exactly, and stay what they are. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "kernel/scalar/rounding.h"
 
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
-#include "kernel/scalar/rounding.h"
 #include "types/decimal.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
     PLACES_MAX = 400 /* Past the exponent of any DOUBLE. */

@@ -1,10 +1,4 @@
 /* Functions that build new strings. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-#include <utf8proc.h>
-
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
@@ -14,6 +8,12 @@
 #include "kernel/scalar/search.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <utf8proc.h>
 
 typedef enum LetterCase {
     CASE_LOWER,

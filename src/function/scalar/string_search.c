@@ -1,9 +1,4 @@
 /* Functions that measure strings and look for things in them. Positions count characters from 1. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
@@ -16,6 +11,11 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 static Status eval_length(Call *call) {
     const StringView *strings = call->arguments[0].values;

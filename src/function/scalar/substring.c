@@ -1,15 +1,15 @@
 /* Functions that give a part of their argument, and so copy nothing. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/bytes.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
 #include "function/scalar/characters.h"
 #include "kernel/scalar/search.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 enum {
     TRIM_START = 1,

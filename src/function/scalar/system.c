@@ -1,9 +1,4 @@
 /* Functions of the session, and those whose value differs from call to call. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/random.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/clock.h"
@@ -17,6 +12,11 @@
 #include "function/function.h"
 #include "function/scalar/encoding.h"
 #include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/random.h>
 
 enum {
     SLEEP_SLICE_MS = 10, /* How soon a sleeper notices that it is cancelled. */

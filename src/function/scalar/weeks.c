@@ -1,6 +1,7 @@
 #include "function/scalar/weeks.h"
 
 #include "types/calendar.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -1,8 +1,10 @@
 #include "kernel/scalar/arithmetic.h"
+
 #include "base/int128.h"
 #include "kernel/isa.h"
 #include "kernel/scalar/operands.h"
 #include "types/type.h"
+
 #include <math.h>
 #include <stdint.h>
 

@@ -1,12 +1,12 @@
 #include "kernel/scalar/comparison.h"
 
-#include <math.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "kernel/isa.h"
 #include "kernel/scalar/operands.h"
 #include "types/string_view.h"
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define KERNEL(name, Value, formula)                                                    \
     static void name(const Operands *operands, uint8_t invert, uint8_t *restrict out) { \

@@ -4,6 +4,7 @@
 #include "kernel/isa.h"
 #include "kernel/scalar/operands.h"
 #include "types/type.h"
+
 #include <stdint.h>
 
 typedef struct ComparisonKernels {

@@ -1,8 +1,10 @@
 #include "kernel/scalar/conversion.h"
+
 #include "base/int128.h"
 #include "kernel/isa.h"
 #include "kernel/scalar/operands.h"
 #include "types/decimal.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

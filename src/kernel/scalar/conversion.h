@@ -4,6 +4,7 @@
 #include "kernel/isa.h"
 #include "types/decimal.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

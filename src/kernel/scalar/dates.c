@@ -1,7 +1,9 @@
 #include "kernel/scalar/dates.h"
+
 #include "base/status.h"
 #include "kernel/isa.h"
 #include "types/calendar.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,6 +1,7 @@
 /* Parts of dates and times. Each kernel maps one array to another. */
 #pragma once
 #include "kernel/isa.h"
+
 #include <stddef.h>
 
 typedef enum DateMap {

@@ -1,7 +1,9 @@
 #include "kernel/scalar/logic.h"
+
 #include "base/int128.h"
 #include "kernel/isa.h"
 #include "kernel/scalar/operands.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,7 @@
 /* Sets of rows, held as a byte of 0 or 1 for each row. An output may be one of the inputs. */
 #pragma once
 #include "kernel/isa.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -2,6 +2,7 @@
  * for any bits in its input. */
 #pragma once
 #include "base/int128.h" // IWYU pragma: keep
+
 #include <stdbool.h>
 #include <stddef.h>
 

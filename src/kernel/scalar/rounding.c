@@ -1,15 +1,15 @@
 #include "kernel/scalar/rounding.h"
 
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/int128.h"
 #include "base/status.h"
 #include "kernel/isa.h"
 #include "types/decimal.h"
 #include "types/type.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* What to add to a magnitude so that cutting it rounds as asked. */
 static ALWAYS_INLINE uint64_t bias(uint64_t magnitude, bool is_negative, uint64_t divisor,

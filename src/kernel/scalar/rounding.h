@@ -2,6 +2,7 @@
 #pragma once
 #include "kernel/isa.h"
 #include "types/decimal.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,8 +1,10 @@
 #include "kernel/scalar/search.h"
+
 #include "base/bytes.h"
 #include "base/status.h"
 #include "kernel/isa.h"
 #include "types/string_view.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

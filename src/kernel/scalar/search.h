@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "kernel/isa.h"
 #include "types/string_view.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

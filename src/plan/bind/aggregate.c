@@ -1,5 +1,6 @@
 /* What an expression can read where rows are groups: aggregates, and keys. */
 #include "function/aggregate.h"
+
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -10,6 +11,7 @@
 #include "plan/tree.h"
 #include "sql/ast.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <strings.h>

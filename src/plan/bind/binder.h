@@ -2,9 +2,6 @@
  * for. A subquery becomes the right child of a join, and may read columns of the left one; the
  * optimizer undoes that. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
@@ -16,6 +13,9 @@
 #include "sql/ast.h"
 #include "sql/ast_statement.h"
 #include "sql/lexer.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 struct Scope;
 

@@ -1,8 +1,4 @@
 /* Binds expressions. The typing rules are those of the constructors in expr/. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -19,6 +15,10 @@
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 static const Comparison comparisons[] = {
     [AST_EQUAL] = COMPARE_EQUAL,

@@ -1,10 +1,4 @@
 /* The FROM clause: tables, table functions, derived tables and joins. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-#include <strings.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -23,6 +17,12 @@
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <strings.h>
 
 Source bind_relation(Plan *plan, const Relation *relation, AstTableName name) {
     Source source = {.node = tree_scan(plan, relation)};

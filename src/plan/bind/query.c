@@ -1,5 +1,6 @@
 /* What surrounds a SELECT: WITH, set operations and LIMIT. */
 #include "base/query.h"
+
 #include "base/arena.h"
 #include "base/status.h"
 #include "expr/expr.h"
@@ -9,6 +10,7 @@
 #include "sql/ast.h"
 #include "sql/lexer.h"
 #include "types/type.h"
+
 #include <stddef.h>
 #include <string.h>
 

@@ -1,7 +1,4 @@
 /* A nested query that aggregates, and is written more than once, is computed once. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -15,6 +12,9 @@
 #include "sql/ast.h"
 #include "sql/lexer.h"
 #include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 enum {
     COMPARED_BYTES_MAX = 16384,

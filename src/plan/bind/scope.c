@@ -1,9 +1,4 @@
 /* Finds what a column's name refers to. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <string.h>
-#include <strings.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -15,6 +10,11 @@
 #include "plan/tree.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
 
 Status bind_locate(Status status, SourcePosition position) {
     if (status == OK) {

@@ -1,11 +1,5 @@
 /* One SELECT, clause by clause: FROM, WHERE, GROUP BY, the select list, HAVING, DISTINCT, ORDER BY.
  */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -16,6 +10,12 @@
 #include "plan/tree.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 /* The select list with its stars spelled out. An item from a star has a field and no syntax. */
 typedef struct Item {

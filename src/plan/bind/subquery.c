@@ -9,6 +9,7 @@
 #include "plan/tree.h"
 #include "sql/ast.h"
 #include "types/type.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

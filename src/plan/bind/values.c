@@ -11,6 +11,7 @@
 #include "sql/ast.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 

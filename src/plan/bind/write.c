@@ -15,6 +15,7 @@
 #include "sql/ast_statement.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <stddef.h>
 #include <strings.h>
 

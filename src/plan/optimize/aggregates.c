@@ -1,9 +1,4 @@
 /* Gives an aggregate fewer keys and calls, and computes what it loses from those that remain. */
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -17,6 +12,11 @@
 #include "plan/tree.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 /* A key that is computed from other keys splits no group. One key always stays, since without any
  * there would be a row even for no input. */

@@ -1,7 +1,4 @@
 /* What is certain about each column's values, and the cheaper arithmetic that this allows. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -15,6 +12,9 @@
 #include "plan/tree.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 MUST_CHECK static Status bound_scan(Plan *plan, ScanPlan *scan, bool reads_statistics) {
     const Relation *relation = scan->relation;

@@ -1,7 +1,4 @@
 /* Rewrites DISTINCT aggregates as plain ones over the distinct values. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -11,6 +8,9 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 Status add_combiner(Plan *plan, AggregateCallList *calls, const AggregateCall *whole,
                     const Expr *part) {

@@ -1,10 +1,6 @@
 /* Aggregates one input of a join before the join, where that leaves far fewer rows to be joined.
  * The input is grouped by every column of it that is read on the way up, so each row of a group
  * would have met the same fate, and the aggregate above combines the parts. */
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -18,6 +14,10 @@
 #include "plan/tree.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 /* The way from the aggregate down to a node. */
 typedef struct Path {

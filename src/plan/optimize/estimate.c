@@ -1,10 +1,6 @@
 /* Rows and distinct values, node by node. */
 #include "plan/optimize/estimate.h"
 
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -15,6 +11,10 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "types/type.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 double estimate_base_rows(const PlanNode *node) {
     if (node->kind == PLAN_SCAN) {

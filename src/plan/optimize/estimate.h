@@ -4,6 +4,7 @@
 #pragma once
 #include "expr/expr.h"
 #include "plan/plan.h"
+
 #include <stdbool.h>
 
 /* Keeps products of many sizes finite. */

@@ -1,9 +1,6 @@
 /* Whether a row has a match that passes one inequality depends only on the greatest or the least
  * value among the rows with its keys. Where a key has many rows, finding that value once spares a
  * walk over all of them for every row that asks. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -13,6 +10,9 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 static const double ROWS_PER_KEY_MIN = 16;
 

@@ -1,9 +1,6 @@
 /* A run of joins too long for one graph is ordered piece by piece, each piece with all those below
  * it as one input. So that no piece needs a cross product, the run is first made a chain in which
  * each input has a condition with those before it. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -13,6 +10,9 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct ChainInput {
     PlanNode *node;

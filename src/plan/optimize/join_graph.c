@@ -1,11 +1,5 @@
 #include "plan/optimize/join_graph.h"
 
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -14,6 +8,12 @@
 #include "plan/optimize/estimate.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 typedef struct Builder {
     JoinGraph *graph;

@@ -9,6 +9,7 @@
 #include "expr/expr.h"
 #include "plan/columns.h"
 #include "plan/plan.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,4 @@
 /* Turns the equalities among a join's conditions into its keys. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -11,6 +8,9 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 /* IN with nothing else to match on is one lookup, which also tells when the answer is unknown. */
 static void extract_null_aware_key(const Plan *plan, JoinPlan *join, ColumnSet left) {

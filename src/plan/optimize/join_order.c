@@ -1,9 +1,5 @@
 /* Chooses the order of joins, and which side of each is built: by dynamic programming over sets of
  * inputs where they are few, and greedily otherwise. Costs are counted in probed rows. */
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/settings.h"
@@ -14,6 +10,10 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 enum {
     EXHAUSTIVE_INPUTS_MAX = 11

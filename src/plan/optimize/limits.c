@@ -1,7 +1,4 @@
 /* Sorts that nobody would notice, and limits that spare work below them. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -10,6 +7,9 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 static bool keeps_order(const PlanNode *node) {
     return node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_LIMIT;

@@ -4,9 +4,6 @@
  * An equality fails to be false in three ways: it is true, its right is NULL, or its left is. Each
  * choice of a way for every equality is a plain hash join. The mark is true if all can be true, and
  * otherwise unknown if any other choice has a match. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -18,6 +15,9 @@
 #include "plan/tree.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 enum {
     CHOICES_MAX = 9,

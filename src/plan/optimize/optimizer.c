@@ -1,8 +1,5 @@
 #include "plan/optimize/optimizer.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/settings.h"
@@ -11,6 +8,9 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef enum Need {
     ALWAYS,

@@ -1,8 +1,5 @@
 #include "plan/optimize/predicates.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -12,6 +9,9 @@
 #include "plan/tree.h"
 #include "types/type.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 bool predicate_tests_constants(const Expr *conjunct) {
     return conjunct->kind == EXPR_IN ||

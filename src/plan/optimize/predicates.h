@@ -4,6 +4,7 @@
 #include "expr/expr.h"
 #include "plan/columns.h"
 #include "plan/plan.h"
+
 #include <stdbool.h>
 
 /* Adds the conjuncts of `condition`, having taken out of each OR what all its branches share. */

@@ -1,6 +1,4 @@
 /* Works out, from the results down, which columns each node must give. */
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -9,6 +7,8 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+
+#include <stddef.h>
 
 typedef struct Pruner {
     Plan *plan;

@@ -1,9 +1,6 @@
 /* Moves each condition to the lowest node that has its columns. */
 #include "plan/optimize/pushdown.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -13,6 +10,9 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 /* Sinks the conjuncts that can be written over the node's child, given what the node computes. */
 MUST_CHECK static Status sink_through(Plan *plan, PlanNode *node, AssignmentList computed,

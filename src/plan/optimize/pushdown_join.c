@@ -1,8 +1,5 @@
 /* What conditions do at a join: they pass to a child, carry what is known about one child's keys to
  * the other's, and turn outer joins and mark joins into simpler kinds. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/settings.h"
@@ -14,6 +11,9 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 enum {
     CARRIED_CONSTANTS_MAX = 1000

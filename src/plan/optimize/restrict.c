@@ -1,10 +1,6 @@
 /* When one side of a join has few keys and the other does much work for each key, as a correlated
  * aggregate does, that work is restricted to the keys at hand by a semi join below it. This is for
  * the places that the executor's own join filters do not reach. */
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -14,6 +10,10 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 static const double ROWS_SPARED_MIN = 4096;
 static const double KEY_SHARE_MAX = 0.125;

@@ -13,6 +13,7 @@
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,4 @@
 /* Which subplans are worth sharing, and which of their rows. */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -10,6 +7,9 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 enum {
     COPIED_NODES_MAX = 16

@@ -3,9 +3,6 @@
  * Mostly the conditions that read the outer columns can be lifted into the join. Where they cannot,
  * the subquery is computed once for the whole domain of those columns, the set of their distinct
  * values, and joined back on them (Neumann and Kemper, "Unnesting Arbitrary Queries"). */
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -16,6 +13,9 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct Dependence {
     Plan *plan;

@@ -1,9 +1,5 @@
 #include "segment/encoding/floats.h"
 
-#include <math.h>
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -11,6 +7,10 @@
 #include "io/output.h"
 #include "segment/encoding/integers.h"
 #include "types/type.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 enum {
     PLACES_NONE = 255, /* In place of a number of decimal places: the bit patterns follow. */

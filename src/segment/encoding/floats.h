@@ -2,14 +2,14 @@
  * a correction wherever dividing by a power of ten would not give back every bit. Numbers travel
  * here as their bit patterns, a FLOAT's sign-extended. */
 #pragma once
-#include <stdint.h>
-#include <string.h>
-
 #include "base/budget.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "segment/encoding/integers.h"
 #include "types/type.h"
+
+#include <stdint.h>
+#include <string.h>
 
 static inline double float_from_bits(Layout layout, int64_t bits) {
     if (layout == LAYOUT_F32) {

@@ -1,8 +1,10 @@
 #include "segment/encoding/integer_choice.h"
+
 #include "base/status.h"
 #include "kernel/pack.h"
 #include "segment/encoding/integers.h"
 #include "segment/encoding/spread.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>

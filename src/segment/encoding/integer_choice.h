@@ -1,6 +1,7 @@
 /* Picks the encoding of a sequence, from one pass over it and a small sample. */
 #pragma once
 #include "segment/encoding/integers.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -9,6 +9,7 @@
 #include "kernel/offsets.h"
 #include "kernel/pack.h"
 #include "segment/encoding/integers.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,4 @@
 /* Writes sequences of integers. */
-#include <stdint.h>
-#include <string.h>
-
 #include "base/buffer.h"
 #include "base/int128.h"
 #include "base/status.h"
@@ -11,6 +8,9 @@
 #include "kernel/select.h"
 #include "segment/encoding/integer_choice.h"
 #include "segment/encoding/integers.h"
+
+#include <stdint.h>
+#include <string.h>
 
 enum {
     DICTIONARY_SLOT_BITS = 15,

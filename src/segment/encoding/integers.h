@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "io/codec.h"
 #include "io/output.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,14 +1,14 @@
 #include "segment/encoding/string_dictionary.h"
 
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "base/status.h"
 #include "types/string_view.h"
 #include "vector/vector.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 enum {
     STEP_ROWS = 256, /* Hashed together, so that their cache misses overlap. */

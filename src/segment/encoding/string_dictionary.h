@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/status.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

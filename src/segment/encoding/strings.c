@@ -1,4 +1,5 @@
 #include "segment/encoding/strings.h"
+
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -7,6 +8,7 @@
 #include "io/output.h"
 #include "segment/encoding/integers.h"
 #include "types/string_view.h"
+
 #include <stdint.h>
 #include <string.h>
 

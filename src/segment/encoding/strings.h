@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "segment/encoding/integers.h"
 #include "types/string_view.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -13,6 +13,7 @@
 #include "types/string_view.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
 #include "segment/page/encode.h"
+
 #include "base/buffer.h"
 #include "base/int128.h"
 #include "base/status.h"
@@ -13,6 +14,7 @@
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -6,6 +6,7 @@
 #include "segment/sketch.h"
 #include "types/value.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "load/stream_load.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>

@@ -6,6 +6,7 @@
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "server/listener.h"
+
 #include <stdbool.h>
 
 enum {

@@ -13,6 +13,7 @@
 #include "server/http/route.h"
 #include "server/listener.h"
 #include "types/text_input.h"
+
 #include <fcntl.h>
 #include <microhttpd.h>
 #include <netinet/in.h>

@@ -7,6 +7,7 @@
 #include "engine/session.h"
 #include "server/mysql/reply.h"
 #include "server/mysql/wire.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

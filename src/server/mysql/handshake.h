@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "engine/session.h"
 #include "server/mysql/wire.h"
+
 #include <stdbool.h>
 
 /* Logs the session in and selects its database. The caller tells the client how that went. */

@@ -9,6 +9,7 @@
 #include "types/text_output.h"
 #include "types/type.h"
 #include "vector/vector.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -5,6 +5,7 @@
 #include "plan/plan.h"
 #include "server/mysql/wire.h"
 #include "vector/vector.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,10 +1,5 @@
 #include "server/mysql/service.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/bytes.h"
@@ -22,6 +17,11 @@
 #include "sql/lexer.h"
 #include "table/store.h"
 #include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 typedef enum Command {
     COM_QUIT = 1,

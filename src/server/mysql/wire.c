@@ -1,5 +1,12 @@
 #include "server/mysql/wire.h"
 
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/query.h"
+#include "base/status.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdbool.h>
@@ -8,13 +15,6 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
-
-#include "base/buffer.h"
-#include "base/bytes.h"
-#include "base/clock.h"
-#include "base/log.h"
-#include "base/query.h"
-#include "base/status.h"
 
 enum {
     HEADER_BYTES = 4,

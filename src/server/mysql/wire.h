@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

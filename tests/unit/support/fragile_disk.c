@@ -1,4 +1,5 @@
 #include "support/fragile_disk.h"
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -6,6 +7,7 @@
 #include "base/status.h"
 #include "io/file_system.h"
 #include "support/random.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

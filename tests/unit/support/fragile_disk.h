@@ -3,6 +3,7 @@
 #pragma once
 #include "base/buffer.h"
 #include "io/file_system.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,7 @@
 #include "support/random.h"
 
 #include "base/hash.h"
+
 #include <stdint.h>
 
 uint64_t random_next(uint64_t *state) {
