@@ -34,7 +34,7 @@ test:
 	@scripts/require build clients python
 	@scripts/venv test
 	@scripts/build $(FOLDER) $(TYPE) $(WERROR) $(JOBS) dory unit_tests
-	@build/venv/test/bin/python -m pytest -n 2 --build $(FOLDER) $(ARGS)
+	@build/venv/test/bin/python -m pytest -n 2 --build=$(FOLDER) $(ARGS)
 
 lint format:
 	@scripts/require build python lint
