@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 enum {
-    SMALL_SHARE = 256,
+    SMALL_SHARE = 64,
     MODEST_SHARE = 8,
     OVERTAKING_SHARE = 4,
     CANCEL_CHECK_MS = 10,

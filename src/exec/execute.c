@@ -24,6 +24,7 @@ enum {
     /* What a table's slots, slack and strings add to the values of a row that is kept. */
     ROW_OVERHEAD_BYTES = 24,
     STRING_GUESS_BYTES = 32,
+    ENCODED_VALUE_BYTES = 4,
 };
 
 MUST_CHECK static Status run_operator(Operator *op) {
@@ -92,7 +93,8 @@ static double rows_bytes(const Plan *plan, const PlanNode *node, double row_coun
 static double own_bytes(const Plan *plan, const PlanNode *node) {
     switch (node->kind) {
     case PLAN_SCAN:
-        return rows_bytes(plan, node, LESSER(node->scan.relation->row_count, MORSEL_ROWS_MAX));
+        return LESSER(node->scan.relation->row_count, MORSEL_ROWS_MAX) *
+               (double)(node->scan.columns.count * ENCODED_VALUE_BYTES);
     case PLAN_JOIN:
         return rows_bytes(plan, node->children.items[1], node->children.items[1]->estimated_rows);
     case PLAN_WRITE:

@@ -41,7 +41,7 @@ enum {
     CAPACITY_BYTES_MAX = 16 << 20,
     PARTITIONS_LEAST_BYTES = 4 << 20,
     MEMORY_SHARE = 32,
-    ARRAY_BYTES_MAX = 64 << 20,
+
     /* The table becomes an array once that would have no more rows than this for each group, and
      * for each input row that has paid for clearing it. */
     ARRAY_ROWS_PER_GROUP = 32,
@@ -78,7 +78,7 @@ Status collector_open(Operator *op, Arena *arena, const GroupRow *shape, SpillFi
     out->array = scratch_buffer(arena, budget);
     bool wants_few = front != NULL || (shape->states.count == 0 && op->hints.first_rows != 0);
     if (!wants_few && !op->query->settings->force_spill) {
-        out->array_length = group_array_length(shape, LESSER(share_bytes, ARRAY_BYTES_MAX));
+        out->array_length = group_array_length(shape, out->capacity_bytes_max);
     }
     if (key_count > 0) {
         out->cache = code_cache_create(arena, budget, &shape->keys);

@@ -16,7 +16,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h>
 
 enum {
     WANTED_GROUPS_MAX = 4096,
@@ -97,12 +96,6 @@ Status front_select_groups(const Front *front, KeyRows groups, Column *scratch, 
     return OK;
 }
 
-static int compare_ranks(const void *left, const void *right) {
-    uint64_t left_rank = *(const uint64_t *)left;
-    uint64_t right_rank = *(const uint64_t *)right;
-    return (left_rank > right_rank) - (left_rank < right_rank);
-}
-
 Status front_tighten(Front *front, const GroupTable *table, Column *scratch, size_t *last_count) {
     *last_count = LESSER(*last_count, table->count);
     if (table->count < (*last_count * 3 / 2) + front->wanted_count) {
@@ -118,7 +111,6 @@ Status front_tighten(Front *front, const GroupTable *table, Column *scratch, siz
         KeyRows groups = group_table_rows(table, table->count - count + done);
         TRY(rank_groups(front, groups, scratch, ranks + done));
     }
-    qsort(ranks, count, sizeof *ranks, compare_ranks);
-    order_lower_bound(&front->bound, ranks[front->wanted_count - 1]);
+    order_lower_bound(&front->bound, order_nth_prefix(ranks, count, front->wanted_count - 1));
     return OK;
 }

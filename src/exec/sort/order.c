@@ -132,6 +132,35 @@ size_t order_select_within(const uint64_t *prefixes, size_t count, uint64_t boun
     return kept_count;
 }
 
+/* Narrows down by the highest byte in which they differ, so it takes at most eight rounds. */
+uint64_t order_nth_prefix(uint64_t *prefixes, size_t count, size_t place) {
+    for (;;) {
+        uint64_t differences = 0;
+        for (size_t index = 0; index < count; index++) {
+            differences |= prefixes[index] ^ prefixes[0];
+        }
+        if (differences == 0) {
+            return prefixes[0];
+        }
+        int shift = GREATER(56 - __builtin_clzl(differences), 0);
+        size_t counts[UINT8_MAX + 1] = {0};
+        for (size_t index = 0; index < count; index++) {
+            counts[(uint8_t)(prefixes[index] >> shift)]++;
+        }
+        uint8_t digit = 0;
+        for (; place >= counts[digit]; digit++) {
+            place -= counts[digit];
+        }
+        size_t kept_count = 0;
+        for (size_t index = 0; index < count; index++) {
+            uint64_t prefix = prefixes[index];
+            prefixes[kept_count] = prefix;
+            kept_count += (uint8_t)(prefix >> shift) == digit;
+        }
+        count = kept_count;
+    }
+}
+
 void order_lower_bound(_Atomic uint64_t *bound, uint64_t prefix) {
     uint64_t seen = atomic_load(bound);
     while (prefix < seen && !atomic_compare_exchange_weak(bound, &seen, prefix)) {

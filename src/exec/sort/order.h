@@ -35,6 +35,8 @@ uint64_t order_prefix(OrderKey key, Layout layout, const Value *value);
 
 /* Lists the prefixes that are at most `bound`. */
 size_t order_select_within(const uint64_t *prefixes, size_t count, uint64_t bound, uint32_t *rows);
+/* The prefix that would have this place, from 0, if they were sorted. Reorders them. */
+uint64_t order_nth_prefix(uint64_t *prefixes, size_t count, size_t place);
 /* Lowers a bound that threads share. */
 void order_lower_bound(_Atomic uint64_t *bound, uint64_t prefix);
 

@@ -127,13 +127,46 @@ static bool prefix_is_whole(const Sort *sort, const Vector *first_key, uint64_t 
     return sort->ordering.count == 1 && is_exact && prefix != 0 && prefix != UINT64_MAX;
 }
 
-MUST_CHECK static Status cut_to_limit(Sort *sort, SortState *state) {
-    Consumer keeper = {.consume = add_to_store, .context = &state->spare};
-    TRY(push_sorted(sort, state, NULL, BATCH_ROWS, keeper));
+static void take_spare(SortState *state) {
     RowStore emptied = state->rows;
     row_store_clear(&emptied);
     state->rows = state->spare;
     state->spare = emptied;
+}
+
+/* Drops the rows whose prefix alone rules them out, unless ties would leave too many. */
+MUST_CHECK static Status cut_by_prefix(Sort *sort, SortState *state, bool *is_done) {
+    Batch rows = row_store_batch(&state->rows);
+    OrderKey key = sort->ordering.keys[0];
+    CLEANUP(buffer_free) Buffer memory = {.budget = sort->op->query->budget};
+    TRY(buffer_resize(&memory, rows.row_count * sizeof(uint64_t)));
+    TRY(buffer_reserve(state->order, rows.row_count * sizeof(uint32_t)));
+    uint64_t *prefixes = (uint64_t *)memory.data;
+    order_prefixes(key, &rows.columns[key.position], rows.row_count, prefixes);
+    uint64_t last = order_nth_prefix(prefixes, rows.row_count, sort->limit - 1);
+    order_prefixes(key, &rows.columns[key.position], rows.row_count, prefixes);
+    uint32_t *kept = (uint32_t *)state->order->data;
+    size_t count = order_select_within(prefixes, rows.row_count, last, kept);
+    *is_done = count <= sort->limit + (sort->limit / 2);
+    if (*is_done) {
+        TRY(row_store_append(&state->spare, rows.columns, kept, count));
+        take_spare(state);
+        state->is_cut = false;
+        order_lower_bound(&sort->bound,
+                          last - prefix_is_whole(sort, &rows.columns[key.position], last));
+    }
+    return OK;
+}
+
+MUST_CHECK static Status cut_to_limit(Sort *sort, SortState *state) {
+    bool is_done = false;
+    TRY(cut_by_prefix(sort, state, &is_done));
+    if (is_done) {
+        return OK;
+    }
+    Consumer keeper = {.consume = add_to_store, .context = &state->spare};
+    TRY(push_sorted(sort, state, NULL, BATCH_ROWS, keeper));
+    take_spare(state);
     state->is_cut = true;
     OrderKey key = sort->ordering.keys[0];
     Vector last =
@@ -199,6 +232,10 @@ MUST_CHECK static Status finish_in_memory(Sort *sort, Consumer output) {
         others[slot] = other != NULL ? &other->rows : NULL;
     }
     TRY(row_store_adopt(sort->op, &state->rows, others, sort->slots->count));
+    bool is_cut = false;
+    if (state->rows.row_count / 2 >= sort->limit) {
+        TRY(cut_by_prefix(sort, state, &is_cut));
+    }
     return push_sorted(sort, state, sort->op, BATCH_ROWS, output);
 }
 
