@@ -44,7 +44,7 @@ static void maintain_store(void *context) {
 }
 
 static const Chore chores[] = {
-    {.name = "sessions", .period_ms = 20, .run = watch_sessions},
+    {.name = "sessions", .period_ms = 10, .run = watch_sessions},
     {.name = "memory", .period_ms = 10000, .run = trim_memory},
     {.name = "store", .period_ms = 60000, .run = maintain_store},
 };

@@ -57,14 +57,20 @@ typedef struct Sorter {
 
 static void sort_range(Sorter *sorter, Range range);
 
+/* For long loops, which give up halfway; radix_sort() then fails. */
+static ALWAYS_INLINE bool is_cancelled_at(const Sorter *sorter, size_t index) {
+    return UNLIKELY((index + 1) % CANCEL_CHECK_ROWS == 0) &&
+           query_check_cancelled(sorter->query) != OK;
+}
+
 static const Vector *key_vector(const Sorter *sorter, Range range) {
     return &sorter->columns[sorter->ordering.keys[range.key].position];
 }
 
-#define FILL_WORDS(Element, word)                               \
-    for (size_t index = 0; index < range.count; index++) {      \
-        Element value = ((const Element *)values)[rows[index]]; \
-        words[index] = (word) ^ flip;                           \
+#define FILL_WORDS(Element, word)                                                             \
+    for (size_t index = 0; index < range.count && !is_cancelled_at(sorter, index); index++) { \
+        Element value = ((const Element *)values)[rows[index]];                               \
+        words[index] = (word) ^ flip;                                                         \
     }
 
 static uint64_t chunk_word(const StringView *string, size_t offset) {
@@ -172,7 +178,7 @@ static void break_tie(Sorter *sorter, Range range) {
 static void break_ties(Sorter *sorter, Range range) {
     const uint64_t *words = sorter->words;
     size_t end = range.first + range.count;
-    for (; range.first < end; range.first += range.count) {
+    for (; range.first < end && !is_cancelled_at(sorter, range.first); range.first += range.count) {
         range.count = 1;
         while (range.first + range.count < end &&
                words[range.first + range.count] == words[range.first]) {
@@ -212,12 +218,18 @@ static void sort_by_digit(Sorter *sorter, Range range, uint64_t lowest, uint64_t
     uint32_t ends[(1 << DIGIT_BITS_MAX) + 1];
     memset(ends, 0, (bucket_count + 1) * sizeof *ends);
     for (size_t index = 0; index < range.count; index++) {
+        if (is_cancelled_at(sorter, index)) {
+            return;
+        }
         ends[((words[index] - lowest) >> shift) + 1]++;
     }
     for (size_t bucket = 1; bucket < bucket_count; bucket++) {
         ends[bucket] += ends[bucket - 1];
     }
     for (size_t index = 0; index < range.count; index++) {
+        if (is_cancelled_at(sorter, index)) {
+            return;
+        }
         uint32_t place = ends[(words[index] - lowest) >> shift]++;
         spare_rows[place] = rows[index];
         spare_words[place] = words[index];
