@@ -12,7 +12,7 @@ DATABASE_NUMBERS = itertools.count()
 
 def pytest_addoption(parser):
     parser.addoption("--build", default="build/release", help="the build folder to test")
-    parser.addoption("--seeds", default="0:8", help="FIRST:END, for the differential tests")
+    parser.addoption("--seeds", default="0:24", help="FIRST:END, for the differential tests")
 
 
 def pytest_unconfigure(config):

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/buffer.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/scratch.h"
@@ -11,11 +12,13 @@
 #include "vector/string_heap.h"
 #include "vector/vector.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
-    PARALLEL_ROWS_MIN = 16384
+    TASK_ROWS = 65536
 };
 
 RowStore row_store_create(Arena *arena, Budget *budget, const Layout *layouts,
@@ -43,45 +46,88 @@ Status row_store_append(RowStore *store, const Vector *columns, const uint32_t *
     return OK;
 }
 
-typedef struct Adoption {
+/* Some rows of one of the stores, and where they go. */
+typedef struct Stretch {
     RowStore *store;
-    RowStore *const *sources;
-    size_t source_count;
+    size_t first;
+    size_t place;
+} Stretch;
+
+typedef struct Adoption {
+    LIST(RowStore *) stores;
+    LIST(Stretch) stretches;
+    size_t row_count;
+    size_t column;
+    Column *joined;
 } Adoption;
 
-MUST_CHECK static Status adopt_column(void *context, size_t slot, size_t column) {
+static void add_store(Arena *arena, Adoption *adoption, RowStore *store) {
+    if (store == NULL || store->row_count == 0) {
+        return;
+    }
+    LIST_PUSH(arena, &adoption->stores, store);
+    for (size_t first = 0; first < store->row_count; first += TASK_ROWS) {
+        LIST_PUSH(arena, &adoption->stretches,
+                  (Stretch){store, first, adoption->row_count + first});
+    }
+    adoption->row_count += store->row_count;
+}
+
+MUST_CHECK static Status copy_stretch(void *context, size_t slot, size_t index) {
     (void)slot;
     const Adoption *adoption = context;
-    for (size_t index = 0; index < adoption->source_count; index++) {
-        RowStore *source = adoption->sources[index];
-        if (source != NULL && source->row_count > 0) {
-            TRY(column_adopt(&adoption->store->columns[column], &source->columns[column]));
-        }
+    Stretch stretch = adoption->stretches.items[index];
+    const Column *source = &stretch.store->columns[adoption->column];
+    size_t count = LESSER(source->row_count - stretch.first, TASK_ROWS);
+    size_t value_bytes = layout_bytes(source->layout);
+    memcpy(adoption->joined->values.data + (stretch.place * value_bytes),
+           source->values.data + (stretch.first * value_bytes), count * value_bytes);
+    if (source->has_nulls) {
+        memcpy(adoption->joined->nulls.data + stretch.place, source->nulls.data + stretch.first,
+               count);
     }
     return OK;
 }
 
+/* Copies in tasks, which share the work and notice cancellation. */
+MUST_CHECK static Status join_column(Operator *op, Adoption *adoption, Column *target) {
+    CLEANUP(column_free) Column joined = column_create(target->layout, op->query->budget);
+    TRY(column_prepare(&joined, adoption->row_count));
+    LIST_EACH (store, &adoption->stores) {
+        TRY((*store)->columns[adoption->column].has_nulls ? column_enable_nulls(&joined) : OK);
+    }
+    adoption->joined = &joined;
+    TRY(operator_run_tasks(op, NULL, adoption->stretches.count, copy_stretch, adoption));
+    LIST_EACH (store, &adoption->stores) {
+        string_heap_adopt(&joined.heap, &(*store)->columns[adoption->column].heap);
+        column_free(&(*store)->columns[adoption->column]);
+    }
+    return column_adopt(target, &joined);
+}
+
 Status row_store_adopt(Operator *op, RowStore *store, RowStore *const *sources,
                        size_t source_count) {
-    size_t row_count = 0;
+    Adoption adoption = {0};
+    add_store(op->arena, &adoption, store);
     for (size_t index = 0; index < source_count; index++) {
-        row_count += sources[index] != NULL ? sources[index]->row_count : 0;
+        add_store(op->arena, &adoption, sources[index]);
     }
-    TRY(check_room(store, row_count));
-    Adoption adoption = {.store = store, .sources = sources, .source_count = source_count};
-    if (row_count > PARALLEL_ROWS_MIN) {
-        TRY(operator_run_tasks(op, NULL, store->column_count, adopt_column, &adoption));
-    }
-    for (size_t column = 0; row_count <= PARALLEL_ROWS_MIN && column < store->column_count;
-         column++) {
-        TRY(adopt_column(&adoption, 0, column));
-    }
-    store->row_count += row_count;
-    for (size_t index = 0; index < source_count; index++) {
-        if (sources[index] != NULL) {
-            sources[index]->row_count = 0;
+    TRY(check_room(store, adoption.row_count - store->row_count));
+    bool is_large = adoption.stores.count > 1 && adoption.row_count > TASK_ROWS;
+    for (; adoption.column < store->column_count; adoption.column++) {
+        Column *target = &store->columns[adoption.column];
+        if (is_large) {
+            TRY(join_column(op, &adoption, target));
+            continue;
+        }
+        LIST_EACH (source, &adoption.stores) {
+            TRY(*source != store ? column_adopt(target, &(*source)->columns[adoption.column]) : OK);
         }
     }
+    LIST_EACH (source, &adoption.stores) {
+        (*source)->row_count = 0;
+    }
+    store->row_count = adoption.row_count;
     return OK;
 }
 
