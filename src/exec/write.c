@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/buffer.h"
+#include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
@@ -20,6 +21,7 @@
 #include "table/writer.h"
 #include "types/string_view.h"
 #include "types/type.h"
+#include "types/utf8.h"
 #include "vector/column.h"
 #include "vector/vector.h"
 
@@ -90,14 +92,9 @@ static bool has_long_string(const Vector *vector, size_t row_count, size_t limit
     return longest > limit_bytes;
 }
 
-/* Never splits a character. */
 static StringView cut_string(const StringView *string, size_t limit_bytes) {
-    const uint8_t *data = string_data(string);
-    size_t length = LESSER(string->length, limit_bytes);
-    while (length > 0 && length < string->length && (data[length] & 0xc0) == 0x80) {
-        length--;
-    }
-    return string_view(data, length);
+    Bytes kept = utf8_cut(string_bytes(string), limit_bytes);
+    return string_view(kept.data, kept.length);
 }
 
 MUST_CHECK static Status cut_strings(size_t limit_bytes, size_t row_count, Column *scratch,

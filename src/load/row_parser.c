@@ -14,6 +14,7 @@
 #include "load/quality.h"
 #include "types/text_input.h"
 #include "types/type.h"
+#include "types/utf8.h"
 #include "types/value.h"
 #include "vector/column.h"
 
@@ -128,13 +129,6 @@ static void reject(RowParser *parser, size_t row, size_t column, Bytes text, Fla
     }
 }
 
-static Bytes cut_at_character(Bytes text, size_t length) {
-    while (length > 0 && (text.data[length] & 0xc0) == 0x80) {
-        length--;
-    }
-    return bytes_at(text.data, length);
-}
-
 static Flaw read_value(const RowParser *parser, const ColumnDef *column, Bytes text, Value *out) {
     bool is_strict = parser->rules->options->is_strict;
     bool is_text = type_is_text(column->type);
@@ -148,7 +142,7 @@ static Flaw read_value(const RowParser *parser, const ColumnDef *column, Bytes t
         return column->is_nullable && !is_strict ? FLAW_NONE : FLAW_INVALID;
     }
     if (is_text && column->type.length > 0 && text.length > column->type.length) {
-        out->text = cut_at_character(text, column->type.length);
+        out->text = utf8_cut(text, column->type.length);
         return is_strict ? FLAW_TOO_LONG : FLAW_NONE;
     }
     return FLAW_NONE;

@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
+#include "types/utf8.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -68,10 +69,7 @@ static Bytes nearby_text(const Parser *parser) {
     while (length < LESSER(available, NEARBY_BYTES) && start[length] != '\n') {
         length++;
     }
-    while (length > 0 && length < available && (start[length] & 0xc0) == 0x80) {
-        length--;
-    }
-    return bytes_at(start, length);
+    return utf8_cut(bytes_at(start, available), length);
 }
 
 Status parser_expected(const Parser *parser, const char *what) {

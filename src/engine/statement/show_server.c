@@ -16,6 +16,7 @@
 #include "engine/statement/variables.h"
 #include "sql/ast_statement.h"
 #include "table/store.h"
+#include "types/utf8.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -83,15 +84,6 @@ static void add_copy(Listing *listing, const char *text) {
     listing_add(listing, text != NULL ? arena_text(arena, bytes_of(text)) : NULL);
 }
 
-/* Never splits a character. */
-static const char *copy_start(Arena *arena, Bytes text, size_t most_bytes) {
-    size_t length = LESSER(text.length, most_bytes);
-    while (length > 0 && length < text.length && (text.data[length] & 0xc0) == 0x80) {
-        length--;
-    }
-    return arena_text(arena, bytes_at(text.data, length));
-}
-
 Status show_processlist(const AstShow *show, Listing *listing) {
     Engine *engine = listing->statement->session->engine;
     size_t info_bytes = show->is_full ? FULL_INFO_BYTES : BRIEF_INFO_BYTES;
@@ -106,8 +98,8 @@ Status show_processlist(const AstShow *show, Listing *listing) {
         listing_add_number(listing, (uint64_t)((now_ns - session->since_ns) / NS_PER_SECOND));
         if (session->query != NULL) {
             listing_add(listing, "running");
-            listing_add(listing, copy_start(listing->statement->query->arena, session->description,
-                                            info_bytes));
+            listing_add(listing, arena_text(listing->statement->query->arena,
+                                            utf8_cut(session->description, info_bytes)));
         }
         listing_end_row(listing);
     }
