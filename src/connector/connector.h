@@ -103,6 +103,10 @@ struct Relation {
     size_t key_count; /* Leading columns by which its morsels tend to be sorted. */
     double row_count;
     bool row_count_is_exact;
+    const char *remark; /* For EXPLAIN, or NULL. */
+    /* Set if it is a table or a view of the store. A view has no connector: the binder reads its
+     * query in its place. */
+    const TableSchema *schema;
     const Connector *connector;
     void *source; /* The connector's own. */
 };

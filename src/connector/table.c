@@ -195,6 +195,7 @@ const Relation *relation_of_table(Query *query, const char *name, Snapshot *snap
         .key_count = schema->key_count,
         .row_count = (double)snapshot_row_count(snapshot),
         .row_count_is_exact = true,
+        .schema = schema,
         .connector = &TABLE_CONNECTOR,
         .source = snapshot,
     };

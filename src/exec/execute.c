@@ -32,7 +32,7 @@ MUST_CHECK static Status run_operator(Operator *op) {
         [PLAN_SCAN] = run_scan,   [PLAN_FILTER] = run_filter,       [PLAN_PROJECT] = run_project,
         [PLAN_JOIN] = run_join,   [PLAN_AGGREGATE] = run_aggregate, [PLAN_SORT] = run_sort,
         [PLAN_LIMIT] = run_limit, [PLAN_UNION_ALL] = run_union_all, [PLAN_SHARED] = run_shared,
-        [PLAN_WRITE] = run_write,
+        [PLAN_WRITE] = run_write, [PLAN_VALIDATE] = run_validate,
     };
     return operators[op->node->kind](op);
 }
@@ -77,6 +77,7 @@ Status execute_plan(Plan *plan, const ExecuteOptions *options) {
                            .run = run_operator,
                            .arena = arena,
                            .shared = ARENA_ARRAY(arena, Spool *, plan->shared_count)};
+    execution.arrivals = ARENA_ARRAY(arena, uint64_t, execution.slot_count);
     Consumer consumer = result_consumer(&execution, options);
     return execution_run(&execution, NULL, plan->root, consumer, (Hints){0});
 }

@@ -12,4 +12,5 @@ MUST_CHECK Status run_sort(Operator *op);
 MUST_CHECK Status run_limit(Operator *op);
 MUST_CHECK Status run_union_all(Operator *op);
 MUST_CHECK Status run_shared(Operator *op);
+MUST_CHECK Status run_validate(Operator *op);
 MUST_CHECK Status run_write(Operator *op);

@@ -237,3 +237,8 @@ Status run_write(Operator *op) {
     op->node->profile.row_count = plan->written_rows;
     return OK;
 }
+
+Status run_validate(Operator *op) {
+    (void)op;
+    UNREACHABLE();
+}

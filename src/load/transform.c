@@ -124,12 +124,12 @@ static AstQuery *derive(Arena *arena, AstQuery *query, Derivation derivation,
 }
 
 /* The body can be read only once, so only the very name that this file wrote down stands for it. */
-static Status resolve_body(void *context, const char *database, const char *name,
-                           const Relation **out) {
-    (void)database;
+static Status resolve_body(void *context, const AstTableName *name, const Relation **out) {
     *out = context;
-    return name == (*out)->name ? OK
-                                : fail(ER_NOT_SUPPORTED, "A load cannot read table [%s]", name);
+    if (name->name != (*out)->name) {
+        return fail(ER_NOT_SUPPORTED, "A load cannot read table [%s]", name->name);
+    }
+    return OK;
 }
 
 static Status refuse_user_variable(void *context, const char *name, const Expr **out) {
@@ -164,7 +164,9 @@ Status transform_plan(const Transform *transform, Query *query, const Relation *
     LIST_EACH (item, &rows->select.items) {
         LIST_PUSH(arena, &insert.columns, item->alias);
     }
-    Resolver resolver = {resolve_body, refuse_system_variable, refuse_user_variable,
-                         (void *)fields};
+    Resolver resolver = {.relation = resolve_body,
+                         .system_variable = refuse_system_variable,
+                         .user_variable = refuse_user_variable,
+                         .context = (void *)fields};
     return plan_insert(query, &resolver, &insert, target, out);
 }

@@ -6,7 +6,7 @@
 #include "base/status.h"
 #include "connector/connector.h"
 #include "plan/plan.h"
-#include "plan/planner.h"
+#include "plan/write/planner.h"
 #include "sql/ast.h"
 
 #include <stdbool.h>

@@ -143,6 +143,8 @@ ColumnSlots node_input_slots(const Plan *plan, PlanNode *node) {
         }
     } else if (node->kind == PLAN_LIMIT) {
         add_columns(arena, &slots, node->limit.partition);
+    } else if (node->kind == PLAN_VALIDATE) {
+        add_columns(arena, &slots, node->validate.sources);
     } else if (node->kind == PLAN_WRITE) {
         add_columns(arena, &slots, node->write.sources);
     }
@@ -177,13 +179,16 @@ ColumnSlots node_definition_slots(const Plan *plan, PlanNode *node) {
         }
     } else if (node->kind == PLAN_UNION_ALL || node->kind == PLAN_SHARED) {
         add_columns(arena, &slots, node->outputs);
+    } else if (node->kind == PLAN_VALIDATE) {
+        add_columns(arena, &slots, node->validate.results);
     }
     return slots;
 }
 
 bool node_passes_child(const PlanNode *node, size_t child) {
     if (node->kind != PLAN_JOIN) {
-        return node->kind != PLAN_AGGREGATE && node->kind != PLAN_UNION_ALL;
+        return node->kind != PLAN_AGGREGATE && node->kind != PLAN_UNION_ALL &&
+               node->kind != PLAN_VALIDATE;
     }
     switch (node->join.kind) {
     case JOIN_SEMI:

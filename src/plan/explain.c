@@ -68,6 +68,9 @@ static void print_scan(const Printer *printer, const PlanNode *node) {
     print_columns(printer, " [", node->outputs);
     text_append(printer->out, node->outputs.count > 0 ? "]" : "");
     print_conjuncts(printer, " where ", node->scan.filters);
+    if (node->scan.relation->remark != NULL) {
+        text_printf(printer->out, "; %s", node->scan.relation->remark);
+    }
 }
 
 static void print_join(const Printer *printer, const JoinPlan *join) {
@@ -176,6 +179,9 @@ static void print_operation(const Printer *printer, const PlanNode *node) {
         break;
     case PLAN_SHARED:
         text_printf(printer->out, "Shared %zu", node->shared.subplan->number + 1);
+        break;
+    case PLAN_VALIDATE:
+        text_append(printer->out, "Validate");
         break;
     case PLAN_WRITE:
         text_append(printer->out, "Write");

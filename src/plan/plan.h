@@ -4,11 +4,10 @@
 #pragma once
 #include "base/arena.h"
 #include "base/query.h"
-#include "catalog/schema.h"
 #include "connector/connector.h"
 #include "expr/expr.h"
 #include "function/aggregate.h"
-#include "table/writer.h"
+#include "plan/write/nodes.h"
 #include "types/type.h"
 #include "types/value.h"
 
@@ -37,6 +36,7 @@ typedef enum PlanKind {
     PLAN_LIMIT,
     PLAN_UNION_ALL,
     PLAN_SHARED,
+    PLAN_VALIDATE,
     PLAN_WRITE,
 } PlanKind;
 
@@ -143,22 +143,6 @@ typedef struct SharedPlan {
     ColumnList sources; /* For each output, the output of the subplan's root that it copies. */
 } SharedPlan;
 
-/* Rows that break the schema (NULL in NOT NULL, a string too long) fail the plan, unless: */
-typedef struct WritePolicy {
-    bool cuts_long_strings;
-    bool drops_bad_rows;
-} WritePolicy;
-
-/* The executor does not commit. */
-typedef struct WritePlan {
-    TableWriter *writer;
-    const TableSchema *schema;
-    ColumnList sources; /* For each column of the schema, an output of the child, of its type. */
-    WritePolicy policy;
-    uint64_t written_rows; /* Filled in by the executor, as is the next. */
-    uint64_t dropped_rows;
-} WritePlan;
-
 /* Filled in by the executor. */
 typedef struct NodeProfile {
     uint64_t row_count;
@@ -186,6 +170,7 @@ struct PlanNode {
         /* For each child, its column for each output, of that output's layout and scale. */
         LIST(ColumnList) union_sources;
         SharedPlan shared;
+        ValidatePlan validate;
         WritePlan write;
     };
 };

@@ -12,13 +12,12 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "sql/ast.h"
-#include "sql/ast_statement.h"
 #include "vector/vector.h"
 
 #include <stddef.h>
 #include <stdint.h>
 
-MUST_CHECK static Status finish(Plan *plan, PlanNode *root, FieldList fields, Plan **out) {
+Status plan_finish(Plan *plan, PlanNode *root, FieldList fields, Plan **out) {
     plan->root = root;
     LIST_EACH (field, &fields) {
         LIST_PUSH(
@@ -52,23 +51,7 @@ Status plan_query(Query *query, const Resolver *resolver, const AstQuery *ast, P
     Source source;
     TRY(bind_query(&scope, ast, &source));
     PlanNode *root = tree_limit(scope.plan, source.node, 0, default_limit(query->settings, ast));
-    return finish(scope.plan, root, source.fields, out);
-}
-
-Status plan_insert(Query *query, const Resolver *resolver, const AstInsert *ast,
-                   const WriteTarget *target, Plan **out) {
-    NestedQueryList nested = {0};
-    Scope scope = {.plan = plan_create(query), .resolver = resolver, .nested_queries = &nested};
-    PlanNode *root;
-    TRY(bind_insert(&scope, ast, target, &root));
-    return finish(scope.plan, root, (FieldList){0}, out);
-}
-
-Status plan_load(Query *query, const Relation *source, const WriteTarget *target, Plan **out) {
-    Plan *plan = plan_create(query);
-    PlanNode *root;
-    TRY(bind_load(plan, source, target, &root));
-    return finish(plan, root, (FieldList){0}, out);
+    return plan_finish(scope.plan, root, source.fields, out);
 }
 
 Status plan_relation(Query *query, const Resolver *resolver, const Relation *source,
@@ -83,7 +66,7 @@ Status plan_relation(Query *query, const Resolver *resolver, const Relation *sou
     if (condition != NULL) {
         TRY(bind_filter(&scope, condition));
     }
-    return finish(plan, rows.node, rows.fields, out);
+    return plan_finish(plan, rows.node, rows.fields, out);
 }
 
 Status plan_constant(Query *query, const Resolver *resolver, const AstExpr *ast, const Expr **out) {

@@ -3,24 +3,25 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "catalog/schema.h"
 #include "connector/connector.h"
 #include "expr/expr.h"
 #include "plan/plan.h"
-#include "table/writer.h"
 
 #include <stdbool.h>
 
 struct AstExpr;
 struct AstQuery;
-struct AstInsert;
+struct AstTable;
+struct AstTableName;
 
 /* How the engine tells the binder what names mean. */
 typedef struct Resolver {
-    /* `database` is NULL if the name is not qualified. Within a query, one name always gives the
-     * same relation. */
-    MUST_CHECK Status (*relation)(void *context, const char *database, const char *name,
+    /* Within a query, one name always gives the same rows. */
+    MUST_CHECK Status (*relation)(void *context, const struct AstTableName *name,
                                   const Relation **out);
+    /* Optional. For the table functions that the binder does not know itself. */
+    MUST_CHECK Status (*table_function)(void *context, const struct AstTable *call,
+                                        const Relation **out);
     /* `@@name` or `@@global.name`, as a constant. */
     MUST_CHECK Status (*system_variable)(void *context, const char *name, bool is_global,
                                          const Expr **out);
@@ -29,22 +30,9 @@ typedef struct Resolver {
     void *context;
 } Resolver;
 
-typedef struct WriteTarget {
-    TableWriter *writer;
-    const TableSchema *schema;
-    WritePolicy policy;
-} WriteTarget;
-
 /* Applies default_order_by_limit and sql_select_limit. */
 MUST_CHECK Status plan_query(Query *query, const Resolver *resolver, const struct AstQuery *ast,
                              Plan **out);
-/* The root is a PLAN_WRITE. */
-MUST_CHECK Status plan_insert(Query *query, const Resolver *resolver, const struct AstInsert *ast,
-                              const WriteTarget *target, Plan **out);
-/* Writes the rows of `source`, whose columns are matched to the table's by name. Source columns
- * with no match are not read, and table columns with none get their defaults. */
-MUST_CHECK Status plan_load(Query *query, const Relation *source, const WriteTarget *target,
-                            Plan **out);
 /* Gives the rows of `source`, or only those for which `condition` holds if it is not NULL: for
  * SHOW statements. */
 MUST_CHECK Status plan_relation(Query *query, const Resolver *resolver, const Relation *source,

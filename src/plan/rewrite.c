@@ -142,6 +142,7 @@ static void detach_lists(Arena *arena, PlanNode *node) {
     case PLAN_SHARED:
         DETACH(arena, node->shared.sources);
         break;
+    case PLAN_VALIDATE:
     case PLAN_WRITE:
         UNREACHABLE();
     }

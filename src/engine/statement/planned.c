@@ -17,6 +17,7 @@
 #include "exec/execute.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
+#include "plan/write/planner.h"
 #include "sql/ast_statement.h"
 #include "table/store.h"
 #include "table/writer.h"

@@ -37,10 +37,10 @@ Status statement_pin(Statement *statement, AstTableName name, PinnedTable *out) 
     return OK;
 }
 
-MUST_CHECK static Status resolve_relation(void *context, const char *database, const char *name,
+MUST_CHECK static Status resolve_relation(void *context, const AstTableName *name,
                                           const Relation **out) {
     PinnedTable table;
-    TRY(statement_pin(context, (AstTableName){.database = database, .name = name}, &table));
+    TRY(statement_pin(context, *name, &table));
     *out = table.relation;
     return OK;
 }

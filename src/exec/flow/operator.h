@@ -30,6 +30,10 @@ typedef struct Execution {
     MUST_CHECK Status (*run)(Operator *op); /* Picks the function for the node's kind. */
     Arena *arena;                           /* For what outlives an operator. */
     struct Spool **shared;                  /* The rows of each shared subplan that has run. */
+    /* For each slot, the place of its next row in the order of the source. A scan whose rows have
+     * an order sets it for each morsel, so that the later of two writes to a key can win. */
+    uint64_t *arrivals;
+    uint64_t scan_count; /* Of those that have begun. */
 } Execution;
 
 /* Takes a batch that is not empty. Calls with one slot never overlap. */

@@ -11,7 +11,6 @@
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "sql/ast.h"
-#include "sql/ast_statement.h"
 #include "sql/lexer.h"
 
 #include <stdbool.h>
@@ -25,6 +24,7 @@ typedef struct Field {
     AstTableName table; /* Either part may be NULL. */
     ColumnId id;
     bool needs_qualifier; /* USING has merged it into another. */
+    bool is_hidden;       /* It can be named, but `*` leaves it out. */
 } Field;
 typedef LIST(Field) FieldList;
 
@@ -136,6 +136,9 @@ const Expr *bind_group_key(const Scope *scope, const AstExpr *ast);
 /* These take the scope that surrounds a query, which has no fields of its own. */
 
 MUST_CHECK Status bind_from(const Scope *scope, const AstTable *ast, Source *out);
+/* A table's rows as its model defines them: those of an AGGREGATE table are folded. */
+MUST_CHECK Status bind_stored(Plan *plan, const Relation *relation, AstTableName name, Source *out);
+/* A plain scan. */
 Source bind_relation(Plan *plan, const Relation *relation, AstTableName name);
 /* Gives the fields a table's name and, if there are any, the column names in `aliases`. */
 MUST_CHECK Status bind_rename(const Scope *scope, const char *table, AstNameList aliases,
@@ -155,7 +158,6 @@ MUST_CHECK Status bind_values(const Scope *scope, const AstQuery *ast,
                               const ColumnDef *const *targets, Source *out);
 
 MUST_CHECK Status bind_default(const Plan *plan, const ColumnDef *column, const Expr **out);
-MUST_CHECK Status bind_insert(const Scope *scope, const AstInsert *ast, const WriteTarget *target,
-                              PlanNode **out);
-MUST_CHECK Status bind_load(Plan *plan, const Relation *relation, const WriteTarget *target,
-                            PlanNode **out);
+
+/* Optimizes the tree, and makes `fields` its results. */
+MUST_CHECK Status plan_finish(Plan *plan, PlanNode *root, FieldList fields, Plan **out);

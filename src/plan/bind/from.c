@@ -27,8 +27,9 @@
 Source bind_relation(Plan *plan, const Relation *relation, AstTableName name) {
     Source source = {.node = tree_scan(plan, relation)};
     LIST_EACH (column, &source.node->scan.columns) {
-        LIST_PUSH(plan->query->arena, &source.fields,
-                  {relation->columns[column->position].name, name, column->id, false});
+        LIST_PUSH(
+            plan->query->arena, &source.fields,
+            {.name = relation->columns[column->position].name, .table = name, .id = column->id});
     }
     return source;
 }
@@ -80,16 +81,12 @@ MUST_CHECK static Status bind_named(const Scope *scope, AstTableName name, Sourc
         }
     }
     const Relation *relation;
-    TRY(scope->resolver->relation(scope->resolver->context, name.database, name.name, &relation));
+    TRY(scope->resolver->relation(scope->resolver->context, &name, &relation));
     name.database = name.database != NULL ? name.database : scope->plan->query->database;
-    *out = bind_relation(scope->plan, relation, name);
-    return OK;
+    return bind_stored(scope->plan, relation, name, out);
 }
 
-MUST_CHECK static Status bind_table_function(Plan *plan, const AstTable *ast, Source *out) {
-    if (strcasecmp(ast->name.name, "numbers") != 0) {
-        return fail(ER_UNKNOWN_FUNCTION, "Unknown table function '%s'", ast->name.name);
-    }
+MUST_CHECK static Status bind_numbers(Plan *plan, const AstTable *ast, Source *out) {
     Value count = {.is_null = true};
     LIST_EACH (argument, &ast->arguments) {
         if (strcasecmp(argument->name, "number") != 0) {
@@ -106,6 +103,20 @@ MUST_CHECK static Status bind_table_function(Plan *plan, const AstTable *ast, So
         return fail(ER_WRONG_ARGUMENTS, "numbers() needs the property \"number\"");
     }
     *out = bind_relation(plan, relation_of_numbers(plan->query, (int64_t)count.integer), ast->name);
+    return OK;
+}
+
+MUST_CHECK static Status bind_table_function(const Scope *scope, const AstTable *ast, Source *out) {
+    const Resolver *resolver = scope->resolver;
+    if (strcasecmp(ast->name.name, "numbers") == 0) {
+        return bind_numbers(scope->plan, ast, out);
+    }
+    if (resolver->table_function == NULL) {
+        return fail(ER_UNKNOWN_FUNCTION, "Unknown table function '%s'", ast->name.name);
+    }
+    const Relation *relation;
+    TRY(resolver->table_function(resolver->context, ast, &relation));
+    *out = bind_relation(scope->plan, relation, ast->name);
     return OK;
 }
 
@@ -273,7 +284,7 @@ Status bind_from(const Scope *scope, const AstTable *ast, Source *out) {
         TRY(bind_locate(bind_named(scope, ast->name, out), ast->position));
         break;
     case AST_TABLE_FUNCTION:
-        TRY(bind_locate(bind_table_function(scope->plan, ast, out), ast->position));
+        TRY(bind_locate(bind_table_function(scope, ast, out), ast->position));
         break;
     case AST_TABLE_QUERY:
         TRY(bind_nested_query(scope, ast->query, out));

@@ -62,7 +62,8 @@ MUST_CHECK static Status expand_star(const Scope *scope, const AstExpr *star, It
     TRY(find_exceptions(scope, star, &exceptions));
     size_t count_before = items->count;
     LIST_EACH (field, &scope->fields) {
-        if (bind_field_is_under(field, star->qualifier) && !has_field(exceptions, field)) {
+        if (bind_field_is_under(field, star->qualifier) && !field->is_hidden &&
+            !has_field(exceptions, field)) {
             LIST_PUSH(scope->plan->query->arena, items,
                       {.name = field->name, .field = *field, .position = star->position});
         }

@@ -184,6 +184,7 @@ static double estimate_rows(Plan *plan, PlanNode *node, bool samples) {
     case PLAN_SHARED:
         inherit_domains(plan, node->outputs, node->shared.sources);
         return node->shared.subplan->root->estimated_rows;
+    case PLAN_VALIDATE:
     case PLAN_WRITE:
         return input_rows;
     }

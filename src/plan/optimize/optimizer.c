@@ -41,6 +41,7 @@ static const Step improvement[] = {
     {OPTIMIZED, .each_tree = float_projections},
     {COMBINING, .each_node = derive_bounds},
     {ALWAYS, .each_node = push_filters},
+    {OPTIMIZED, .each_node = prune_partitions},
     {COMBINING, .each_node = split_mark_join},
     {COMBINING, .whole = filter_subplans},
     /* Outer joins that have become inner ones pad nothing any more. */
@@ -83,7 +84,7 @@ MUST_CHECK static Status run_step(Plan *plan, const Step *step) {
 /* Such a plan, a lookup by key above all, should not wait for statistics. */
 static bool only_passes_rows(const PlanNode *node) {
     while (node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_LIMIT ||
-           node->kind == PLAN_WRITE) {
+           node->kind == PLAN_VALIDATE || node->kind == PLAN_WRITE) {
         node = node->children.items[0];
     }
     return node->kind == PLAN_SCAN;

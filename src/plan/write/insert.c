@@ -11,6 +11,7 @@
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "plan/tree.h"
+#include "plan/write/planner.h"
 #include "sql/ast.h"
 #include "sql/ast_statement.h"
 #include "types/type.h"
@@ -109,8 +110,8 @@ MUST_CHECK static Status check_count(size_t column_count, size_t value_count, co
                        ast->position);
 }
 
-Status bind_insert(const Scope *scope, const AstInsert *ast, const WriteTarget *target,
-                   PlanNode **out) {
+MUST_CHECK static Status bind_insert(const Scope *scope, const AstInsert *ast,
+                                     const WriteTarget *target, PlanNode **out) {
     Arena *arena = scope->plan->query->arena;
     const TableSchema *schema = target->schema;
     size_t count = ast->columns.count > 0 ? ast->columns.count : schema->column_count;
@@ -134,7 +135,8 @@ Status bind_insert(const Scope *scope, const AstInsert *ast, const WriteTarget *
     return add_writer(scope->plan, source.node, given, target, out);
 }
 
-Status bind_load(Plan *plan, const Relation *relation, const WriteTarget *target, PlanNode **out) {
+MUST_CHECK static Status bind_load(Plan *plan, const Relation *relation, const WriteTarget *target,
+                                   PlanNode **out) {
     const TableSchema *schema = target->schema;
     Source source = bind_relation(plan, relation, (AstTableName){0});
     const Field **given = ARENA_ARRAY(plan->query->arena, const Field *, schema->column_count);
@@ -145,4 +147,20 @@ Status bind_load(Plan *plan, const Relation *relation, const WriteTarget *target
         }
     }
     return add_writer(plan, source.node, given, target, out);
+}
+
+Status plan_insert(Query *query, const Resolver *resolver, const AstInsert *ast,
+                   const WriteTarget *target, Plan **out) {
+    NestedQueryList nested = {0};
+    Scope scope = {.plan = plan_create(query), .resolver = resolver, .nested_queries = &nested};
+    PlanNode *root;
+    TRY(bind_insert(&scope, ast, target, &root));
+    return plan_finish(scope.plan, root, (FieldList){0}, out);
+}
+
+Status plan_load(Query *query, const Relation *source, const WriteTarget *target, Plan **out) {
+    Plan *plan = plan_create(query);
+    PlanNode *root;
+    TRY(bind_load(plan, source, target, &root));
+    return plan_finish(plan, root, (FieldList){0}, out);
 }
