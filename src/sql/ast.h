@@ -25,9 +25,15 @@ typedef struct AstTable AstTable;
 typedef LIST(const AstExpr *) AstExprList;
 typedef LIST(const char *) AstNameList;
 
+typedef struct AstPartitions {
+    AstNameList names; /* Empty if none is named, which means the whole table. */
+    bool is_temporary;
+} AstPartitions;
+
 typedef struct AstTableName {
     const char *database; /* Or NULL. */
     const char *name;
+    AstPartitions partitions;
 } AstTableName;
 
 typedef struct AstProperty {

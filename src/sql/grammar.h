@@ -101,6 +101,8 @@ AstQuery *ast_query_with(Parser *parser, const AstQuery *with, const AstQuery *b
 MUST_CHECK Status parse_query(Parser *parser, const AstQuery **out);
 /* Goes on from `first`, which was in parentheses and may turn out to start a longer query. */
 MUST_CHECK Status parse_query_tail(Parser *parser, const AstQuery *first, const AstQuery **out);
+/* `[TEMPORARY] PARTITION[S] (p, ...)` or `PARTITION p`. Reads nothing if neither starts here. */
+MUST_CHECK Status parse_partitions(Parser *parser, AstPartitions *out);
 MUST_CHECK Status parse_from(Parser *parser, const AstTable **out);
 
 /* Other statements, each after its first keyword: parse_definition.c and parse_session.c. */

@@ -29,9 +29,6 @@ static const struct {
 };
 
 static const MissingFeature missing_after_table[] = {
-    {"PARTITION", "partitions"},
-    {"PARTITIONS (", "partitions"},
-    {"TEMPORARY PARTITION", "partitions"},
     {"TABLESAMPLE", NULL},
     {"LATERAL VIEW", NULL},
 };
@@ -41,6 +38,24 @@ static AstTable *new_table(Parser *parser, AstTableKind kind) {
     table->kind = kind;
     table->position = parser->token.position;
     return table;
+}
+
+Status parse_partitions(Parser *parser, AstPartitions *out) {
+    *out = (AstPartitions){.is_temporary = parser_accept(parser, "TEMPORARY PARTITION") ||
+                                           parser_accept(parser, "TEMPORARY PARTITIONS")};
+    if (!out->is_temporary) {
+        if (!parser_sees(parser, "PARTITION") && !parser_sees(parser, "PARTITIONS (")) {
+            return OK;
+        }
+        parser_advance(parser);
+    }
+    if (parser_sees(parser, "(")) {
+        return parse_name_list(parser, &out->names);
+    }
+    const char *name;
+    TRY(parse_name(parser, &name));
+    LIST_PUSH(parser->arena, &out->names, name);
+    return OK;
 }
 
 MUST_CHECK static Status parse_alias(Parser *parser, AstTable *table) {
@@ -83,6 +98,8 @@ MUST_CHECK static Status parse_table(Parser *parser, const AstTable **out) {
     if (table->name.database == NULL && parser_sees(parser, "(")) {
         table->kind = AST_TABLE_FUNCTION;
         TRY(parse_properties(parser, &table->arguments));
+    } else {
+        TRY(parse_partitions(parser, &table->name.partitions));
     }
     return parse_alias(parser, table);
 }
