@@ -18,6 +18,7 @@
     .kind = SETTING_INTEGER, FIELD(member), .lowest = (low), .highest = (high)
 #define BOOLEAN(member) .kind = SETTING_BOOLEAN, FIELD(member)
 #define TEXT(member) .kind = SETTING_TEXT, FIELD(member)
+#define CHOICE(member, ...) TEXT(member), .choices = (const char *const[]){__VA_ARGS__, NULL}
 #define FIXED(setting_kind) .kind = SETTING_##setting_kind, .access = SETTING_READ_ONLY
 #define IGNORED(setting_kind) .kind = SETTING_##setting_kind, .access = SETTING_IGNORED
 
@@ -31,24 +32,37 @@ static const SettingDef session_settings[] = {
      .help = "Kept for drivers. Each statement commits by itself."},
     {.name = "batch_size", INTEGER(batch_rows, 1, 65535), .initial = "2048",
      .help = "The most rows that a scan passes on at once. Above 2048 it has no effect."},
+    {.name = "catalog_trash_expire_second", INTEGER(catalog_trash_expire_second, 0, INT32_MAX),
+     .is_global = true, .initial = "86400",
+     .help = "Seconds for which what was dropped can be recovered."},
     {.name = "default_order_by_limit", INTEGER(default_order_by_limit, INT64_MIN, INT64_MAX),
      .initial = "-1", .help = "Caps an ORDER BY that has no LIMIT. Negative for no cap."},
+    {.name = "disable_auto_compaction", BOOLEAN(disable_auto_compaction), .is_global = true,
+     .initial = "0", .help = "Stops background compaction."},
+    {.name = "enable_auto_create_when_overwrite", BOOLEAN(enable_auto_create_when_overwrite),
+     .initial = "0", .help = "INSERT OVERWRITE may make automatic partitions."},
     {.name = "enable_insert_strict", BOOLEAN(enable_insert_strict), .initial = "1",
      .help = "An INSERT fails on a bad row, rather than leaving it out."},
     {.name = "enable_insert_value_auto_cast", BOOLEAN(enable_insert_value_auto_cast),
      .initial = "1", .help = "INSERT cuts a string that is too long for its column."},
     {.name = "enable_optimizer", BOOLEAN(enable_optimizer), .initial = "1",
      .help = "Off, only the rewrites that a plan needs in order to run are made."},
+    {.name = "enable_segcompaction", BOOLEAN(enable_segcompaction), .initial = "1",
+     .help = "A write merges its own small segments before it commits."},
     {.name = "enable_spill", BOOLEAN(enable_spill), .initial = "1",
      .help = "Joins, aggregations and sorts go to disk rather than pass the memory limit."},
     {.name = "enable_strict_cast", BOOLEAN(enable_strict_cast), .initial = "0",
      .help = "A cast that fails is an error, rather than NULL."},
+    {.name = "enable_unique_key_partial_update", BOOLEAN(enable_unique_key_partial_update),
+     .initial = "0", .help = "An INSERT into a UNIQUE table keeps the columns that it leaves out."},
     {.name = "exec_mem_limit", .kind = SETTING_BYTES, FIELD(exec_mem_limit_bytes), .lowest = -1,
      .highest = INT64_MAX, .initial = "0",
      .help = "Bytes for one query. Zero or less leaves only the limit of the process."},
     {.name = "force_spill", BOOLEAN(force_spill), .initial = "0",
      .help = "Operators spill although they have room. For tests."},
-    {.name = "instruction_set", TEXT(instruction_set), .initial = "auto",
+    {.name = "insert_max_filter_ratio", .kind = SETTING_RATIO, FIELD(insert_max_filter_ratio),
+     .initial = "1", .help = "The share of its rows that an INSERT may leave out, if not strict."},
+    {.name = "instruction_set", TEXT(instruction_set), .is_global = true, .initial = "auto",
      .help = "Holds the whole process to baseline, avx2 or avx512 kernels. For tests."},
     {.name = "interactive_timeout", INTEGER(interactive_timeout_seconds, 1, YEAR_SECONDS),
      .initial = "3600", .help = "Kept for drivers."},
@@ -56,8 +70,20 @@ static const SettingDef session_settings[] = {
      .initial = "600", .help = "Seconds to wait for a client that has stopped reading."},
     {.name = "parallel_pipeline_task_num", INTEGER(thread_count, 0, 1024), .initial = "0",
      .help = "The most threads for one query. Zero for all."},
+    {.name = "partial_update_new_key_behavior",
+     CHOICE(partial_update_new_key_behavior, "APPEND", "ERROR"), .initial = "APPEND",
+     .help = "What a partial update does with a key that the table lacks: APPEND or ERROR."},
     {.name = "query_timeout", INTEGER(query_timeout_seconds, 1, INT32_MAX), .initial = "900",
      .help = "Seconds for one statement."},
+    {.name = "segcompaction_small_threshold", INTEGER(segcompaction_small_threshold, 1, INT32_MAX),
+     .initial = "10000", .help = "The most rows in a segment that a write counts as small."},
+    {.name = "segcompaction_threshold_segment_num",
+     INTEGER(segcompaction_threshold_segment_num, 1, INT32_MAX), .initial = "10",
+     .help = "A write merges small segments each time it has made more than this many."},
+    {.name = "segment_rows", INTEGER(segment_rows, 1, INT32_MAX), .initial = "1048576",
+     .help = "The most rows in a segment."},
+    {.name = "show_hidden_columns", BOOLEAN(show_hidden_columns), .initial = "0",
+     .help = "Queries and DESC show hidden columns, and rows that have a delete sign."},
     {.name = "sql_mode", TEXT(sql_mode), .initial = "ONLY_FULL_GROUP_BY",
      .help = "Kept for drivers."},
     {.name = "sql_select_limit", INTEGER(sql_select_limit, INT64_MIN, INT64_MAX),
@@ -72,7 +98,7 @@ static const SettingDef session_settings[] = {
      .help = "The older name of transaction_isolation."},
     {.name = "tx_read_only", BOOLEAN(transaction_read_only), .initial = "0",
      .help = "The older name of transaction_read_only."},
-    {.name = "verbose_log", TEXT(verbose_log), .initial = "",
+    {.name = "verbose_log", TEXT(verbose_log), .is_global = true, .initial = "",
      .help = "Verbose logging for the whole process, such as exec=steps,load=detail."},
     {.name = "wait_timeout", INTEGER(wait_timeout_seconds, 1, YEAR_SECONDS), .initial = "28800",
      .help = "Seconds before an idle connection is closed."},
@@ -173,18 +199,42 @@ static bool store_number(const SettingDef *setting, const char *text, int64_t *f
     return true;
 }
 
-static bool store(const SettingDef *setting, const char *text, void *field) {
-    if (setting->kind == SETTING_BOOLEAN) {
-        return read_boolean(text, field);
+static bool store_ratio(const char *text, double *field) {
+    char *end = NULL;
+    double ratio = strtod(text, &end);
+    if (end == text || *end != '\0' || !(ratio >= 0 && ratio <= 1)) {
+        return false;
     }
-    if (setting->kind != SETTING_TEXT) {
+    *field = ratio;
+    return true;
+}
+
+static bool store_text(const SettingDef *setting, const char *text, char *field) {
+    if (setting->choices != NULL) {
+        const char *const *choice = setting->choices;
+        while (*choice != NULL && strcasecmp(*choice, text) != 0) {
+            choice++;
+        }
+        text = *choice;
+    }
+    if (text == NULL || strlen(text) >= SETTING_TEXT_BYTES) {
+        return false;
+    }
+    memmove(field, text, strlen(text) + 1);
+    return true;
+}
+
+static bool store(const SettingDef *setting, const char *text, void *field) {
+    switch (setting->kind) {
+    case SETTING_BOOLEAN:
+        return read_boolean(text, field);
+    case SETTING_TEXT:
+        return store_text(setting, text, field);
+    case SETTING_RATIO:
+        return store_ratio(text, field);
+    default:
         return store_number(setting, text, field);
     }
-    size_t size_bytes = strlen(text) + 1;
-    if (size_bytes <= SETTING_TEXT_BYTES) {
-        memmove(field, text, size_bytes);
-    }
-    return size_bytes <= SETTING_TEXT_BYTES;
 }
 
 Status settings_set(Settings *settings, const SettingDef *setting, const char *value) {
@@ -209,6 +259,9 @@ const char *settings_get(const Settings *settings, const SettingDef *setting, Ar
     }
     if (setting->kind == SETTING_BOOLEAN) {
         return *(const bool *)field ? "1" : "0";
+    }
+    if (setting->kind == SETTING_RATIO) {
+        return arena_printf(arena, "%.15g", *(const double *)field);
     }
     return arena_printf(arena, "%" PRId64, *(const int64_t *)field);
 }

@@ -22,6 +22,11 @@ typedef struct Settings {
     int64_t wait_timeout_seconds;
     int64_t net_write_timeout_seconds;
     int64_t interactive_timeout_seconds;
+    int64_t segment_rows;
+    int64_t segcompaction_threshold_segment_num;
+    int64_t segcompaction_small_threshold;
+    int64_t catalog_trash_expire_second;
+    double insert_max_filter_ratio;
     bool autocommit;
     bool transaction_read_only;
     bool enable_strict_cast;
@@ -30,6 +35,12 @@ typedef struct Settings {
     bool enable_optimizer;
     bool enable_spill;
     bool force_spill;
+    bool enable_unique_key_partial_update;
+    bool show_hidden_columns;
+    bool enable_auto_create_when_overwrite;
+    bool enable_segcompaction;
+    bool disable_auto_compaction;
+    char partial_update_new_key_behavior[SETTING_TEXT_BYTES]; /* "APPEND" or "ERROR". */
     char time_zone[SETTING_TEXT_BYTES];
     char sql_mode[SETTING_TEXT_BYTES];
     char transaction_isolation[SETTING_TEXT_BYTES];
@@ -42,6 +53,7 @@ typedef enum SettingKind {
     SETTING_BYTES, /* An integer that may be written with K, M or G. */
     SETTING_BOOLEAN,
     SETTING_TEXT,
+    SETTING_RATIO, /* From 0 to 1. */
 } SettingKind;
 
 typedef enum SettingAccess {
@@ -57,6 +69,8 @@ typedef struct SettingDef {
     size_t offset; /* Of its field in Settings. */
     int64_t lowest;
     int64_t highest;
+    const char *const *choices; /* All that a text may be, in any case, and then NULL; or NULL. */
+    bool is_global;             /* It has one value for the whole process. */
     const char *initial;
     const char *help;
 } SettingDef;

@@ -8,6 +8,7 @@
 #include "sql/ast_statement.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
+#include "sql/statement_grammar.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,38 +21,20 @@ typedef struct StatementSyntax {
 } StatementSyntax;
 
 static const MissingFeature missing_statements[] = {
-    {"UPDATE", NULL},  {"DELETE", NULL},  {"ALTER", NULL},   {"GRANT", NULL},
-    {"REVOKE", NULL},  {"RECOVER", NULL}, {"REFRESH", NULL}, {"ANALYZE", NULL},
-    {"LOAD", NULL},    {"EXPORT", NULL},  {"SWITCH", NULL},  {"ADMIN", NULL},
-    {"PREPARE", NULL}, {"MERGE", NULL},   {"BACKUP", NULL},  {"RESTORE", NULL},
+    {"ALTER", NULL},   {"GRANT", NULL}, {"REVOKE", NULL}, {"RECOVER", NULL}, {"REFRESH", NULL},
+    {"ANALYZE", NULL}, {"LOAD", NULL},  {"EXPORT", NULL}, {"SWITCH", NULL},  {"ADMIN", NULL},
+    {"PREPARE", NULL}, {"MERGE", NULL}, {"BACKUP", NULL}, {"RESTORE", NULL},
 };
 
 MUST_CHECK static Status parse_body(Parser *parser, AstStatement *statement);
 
-static bool sees_query_start(const Parser *parser) {
+bool parser_sees_query_start(const Parser *parser) {
     return parser_sees_query(parser) || parser_sees(parser, "(");
 }
 
-MUST_CHECK static Status parse_insert(Parser *parser, AstStatement *statement) {
-    static const MissingFeature missing[] = {{"OVERWRITE", "INSERT OVERWRITE"},
-                                             {"PARTITION", "partitions"},
-                                             {"TEMPORARY PARTITION", "partitions"}};
-    AstInsert *insert = &statement->insert;
-    TRY(parser_refuse(parser, missing, COUNT_OF(missing)));
-    TRY(parser_expect(parser, "INTO"));
-    TRY(parse_table_name(parser, &insert->table));
-    TRY(parser_refuse(parser, missing, COUNT_OF(missing)));
-    if (parser_accept(parser, "WITH LABEL")) {
-        TRY(parse_name_or_string(parser, &insert->label));
-    }
-    Parser ahead = *parser;
-    if (parser_accept(&ahead, "(") && !sees_query_start(&ahead)) {
-        TRY(parse_name_list(parser, &insert->columns));
-    }
-    if (!sees_query_start(parser)) {
-        return parser_expected(parser, "VALUES or a query");
-    }
-    return parse_query(parser, &insert->source);
+static bool sees_write(const Parser *parser) {
+    return parser_sees(parser, "INSERT") || parser_sees(parser, "UPDATE") ||
+           parser_sees(parser, "DELETE");
 }
 
 MUST_CHECK static Status parse_use(Parser *parser, AstStatement *statement) {
@@ -59,10 +42,8 @@ MUST_CHECK static Status parse_use(Parser *parser, AstStatement *statement) {
 }
 
 MUST_CHECK static Status parse_begin(Parser *parser, AstStatement *statement) {
-    (void)statement;
     if (parser_accept(parser, "WITH LABEL")) {
-        const char *label;
-        return parse_name_or_string(parser, &label);
+        return parse_name_or_string(parser, &statement->label);
     }
     while (parser_accept(parser, "WORK") || parser_accept(parser, "READ ONLY") ||
            parser_accept(parser, "READ WRITE") ||
@@ -84,6 +65,19 @@ MUST_CHECK static Status parse_kill(Parser *parser, AstStatement *statement) {
     return parse_unsigned(parser, &statement->kill.connection_id);
 }
 
+/* The partitions and the type only narrow the work, so the whole table serves for them. */
+MUST_CHECK static Status parse_compact(Parser *parser, AstStatement *statement) {
+    TRY(parse_table_name(parser, &statement->table));
+    if (parser_accept(parser, "PARTITION")) {
+        AstNameList partitions = {0};
+        const char *partition;
+        TRY(parser_sees(parser, "(") ? parse_name_list(parser, &partitions)
+                                     : parse_name(parser, &partition));
+    }
+    const char *type;
+    return parser_accept(parser, "WHERE TYPE =") ? parse_string(parser, &type) : OK;
+}
+
 /* EXPLAIN and DESC mean the same, and either may be given a table. */
 MUST_CHECK static Status parse_explain(Parser *parser, AstStatement *statement) {
     bool is_analyze = parser_accept(parser, "ANALYZE");
@@ -98,8 +92,8 @@ MUST_CHECK static Status parse_explain(Parser *parser, AstStatement *statement) 
                                     .table = table.name};
         return OK;
     }
-    if (!sees_query_start(parser) && !parser_sees(parser, "INSERT")) {
-        return parser_expected(parser, "a query, an INSERT or a table");
+    if (!parser_sees_query_start(parser) && !sees_write(parser)) {
+        return parser_expected(parser, "a query, a write or a table");
     }
     AstStatement *explained = ARENA_NEW(parser->arena, AstStatement);
     statement->explain = (AstExplain){.statement = explained, .is_analyze = is_analyze};
@@ -107,7 +101,7 @@ MUST_CHECK static Status parse_explain(Parser *parser, AstStatement *statement) 
 }
 
 static const StatementSyntax statement_syntaxes[] = {
-    {"INSERT", STATEMENT_INSERT, parse_insert},
+    {"ADMIN COMPACT TABLE", STATEMENT_COMPACT, parse_compact},
     {"CREATE", STATEMENT_CREATE_TABLE, parse_create},
     {"DROP", STATEMENT_DROP_TABLE, parse_drop},
     {"TRUNCATE", STATEMENT_TRUNCATE, parse_truncate},
@@ -124,15 +118,16 @@ static const StatementSyntax statement_syntaxes[] = {
     {"DESC", STATEMENT_EXPLAIN, parse_explain},
 };
 
-/* WITH may lead an INSERT as well as a query. */
+/* WITH may lead a write as well as a query. */
 MUST_CHECK static Status parse_led_by_with(Parser *parser, AstStatement *statement) {
     AstQuery with;
     TRY(parse_with(parser, &with));
-    bool is_insert = parser_accept(parser, "INSERT");
-    const AstQuery **query = is_insert ? &statement->insert.source : &statement->query;
-    statement->kind = is_insert ? STATEMENT_INSERT : STATEMENT_QUERY;
-    TRY(is_insert ? parse_insert(parser, statement) : parse_query(parser, query));
-    *query = ast_query_with(parser, &with, *query);
+    if (sees_write(parser)) {
+        return parse_write(parser, &with, statement);
+    }
+    statement->kind = STATEMENT_QUERY;
+    TRY(parse_query(parser, &statement->query));
+    statement->query = ast_query_with(parser, &with, statement->query);
     return OK;
 }
 
@@ -140,7 +135,10 @@ MUST_CHECK static Status parse_by_keyword(Parser *parser, AstStatement *statemen
     if (parser_sees(parser, "WITH")) {
         return parse_led_by_with(parser, statement);
     }
-    if (sees_query_start(parser)) {
+    if (sees_write(parser)) {
+        return parse_write(parser, NULL, statement);
+    }
+    if (parser_sees_query_start(parser)) {
         statement->kind = STATEMENT_QUERY;
         return parse_query(parser, &statement->query);
     }

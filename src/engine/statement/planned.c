@@ -115,7 +115,7 @@ MUST_CHECK static Status commit_insert(Statement *statement, const WritePlan *wr
 }
 
 Status run_insert(Statement *statement) {
-    const AstInsert *insert = &statement->ast->insert;
+    const AstInsert *insert = &statement->ast->write.insert;
     Plan *plan = NULL;
     TRY(make_insert_plan(statement, insert, &plan));
     TRY(execute(statement, plan, &(ExecuteOptions){0}));
@@ -150,8 +150,8 @@ Status run_explain(Statement *statement) {
     const AstStatement *subject = explain->statement;
     int64_t started_ns = clock_now_ns();
     Plan *plan = NULL;
-    TRY(subject->kind == STATEMENT_INSERT
-            ? make_insert_plan(statement, &subject->insert, &plan)
+    TRY(subject->kind == STATEMENT_WRITE
+            ? make_insert_plan(statement, &subject->write.insert, &plan)
             : plan_query(statement->query, &statement->resolver, subject->query, &plan));
     Text text = {.arena = statement->query->arena};
     if (explain->is_analyze) {

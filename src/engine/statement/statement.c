@@ -93,6 +93,11 @@ MUST_CHECK static Status run_transaction_mark(Statement *statement) {
     return OK;
 }
 
+MUST_CHECK static Status run_compact(Statement *statement) {
+    (void)statement;
+    return fail(ER_NOT_SUPPORTED, "Dory does not support compaction yet");
+}
+
 MUST_CHECK static Status run_kill(Statement *statement) {
     const AstKill *kill = &statement->ast->kill;
     return sessions_kill(statement->session->engine, kill->connection_id, kill->is_query_only);
@@ -101,7 +106,7 @@ MUST_CHECK static Status run_kill(Statement *statement) {
 Status statement_run(Session *session, const AstStatement *ast, const Responder *responder) {
     static Status (*const runners[])(Statement *) = {
         [STATEMENT_QUERY] = run_query,
-        [STATEMENT_INSERT] = run_insert,
+        [STATEMENT_WRITE] = run_insert,
         [STATEMENT_CREATE_DATABASE] = run_create_database,
         [STATEMENT_DROP_DATABASE] = run_drop_database,
         [STATEMENT_USE] = run_use,
@@ -113,6 +118,7 @@ Status statement_run(Session *session, const AstStatement *ast, const Responder 
         [STATEMENT_BEGIN] = run_transaction_mark,
         [STATEMENT_COMMIT] = run_transaction_mark,
         [STATEMENT_ROLLBACK] = run_transaction_mark,
+        [STATEMENT_COMPACT] = run_compact,
         [STATEMENT_KILL] = run_kill,
         [STATEMENT_EXPLAIN] = run_explain,
     };

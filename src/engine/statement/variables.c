@@ -39,15 +39,12 @@ typedef struct UserVariable {
 typedef struct SettingHook {
     size_t offset;
     MUST_CHECK Status (*accept)(const char *value);
-    bool is_for_process;
 } SettingHook;
 
 static const SettingHook hooks[] = {
     {.offset = offsetof(Settings, time_zone), .accept = time_zone_check},
-    {.offset = offsetof(Settings, verbose_log), .accept = log_configure, .is_for_process = true},
-    {.offset = offsetof(Settings, instruction_set),
-     .accept = cpu_limit_isa,
-     .is_for_process = true},
+    {.offset = offsetof(Settings, verbose_log), .accept = log_configure},
+    {.offset = offsetof(Settings, instruction_set), .accept = cpu_limit_isa},
 };
 
 Settings variables_settings(const Session *session, bool is_global) {
@@ -64,6 +61,9 @@ Status resolve_system_variable(void *context, const char *name, bool is_global, 
     if (setting->kind == SETTING_TEXT) {
         Type type = {.id = TYPE_VARCHAR, .length = SETTING_TEXT_BYTES};
         *out = expr_constant(statement->query, type, (Value){.text = bytes_of(text)});
+    } else if (setting->kind == SETTING_RATIO) {
+        *out = expr_constant(statement->query, type_of(TYPE_DOUBLE),
+                             (Value){.real = strtod(text, NULL)});
     } else {
         *out = expr_constant(statement->query, type_of(TYPE_BIGINT),
                              (Value){.integer = strtoll(text, NULL, 10)});
@@ -139,13 +139,13 @@ MUST_CHECK static Status set_system_variable(Statement *statement, const char *n
     Session *session = statement->session;
     const SettingDef *setting = NULL;
     TRY(settings_find(name, &setting));
+    is_global |= setting->is_global;
     const char *text = setting_text(statement, setting, value, is_global);
     Settings changed = session->settings;
     TRY(settings_set(&changed, setting, text));
     for (const SettingHook *hook = hooks; hook < hooks + COUNT_OF(hooks); hook++) {
         if (setting->access == SETTING_STORED && hook->offset == setting->offset) {
             TRY(hook->accept(text));
-            is_global |= hook->is_for_process;
         }
     }
     session->settings = changed;
