@@ -92,7 +92,7 @@ static Expr *node_create(Query *query, const Expr *draft) {
 const Expr *expr_constant(Query *query, Type type, Value value) {
     if (value.is_null) {
         value = (Value){.is_null = true};
-    } else if (type_is_text(type)) {
+    } else if (type_layout(type) == LAYOUT_STRING) {
         value.text.data = (const uint8_t *)arena_text(query->arena, value.text);
     }
     return node_create(query, &(Expr){.kind = EXPR_CONSTANT, .type = type, .value = value});

@@ -1,10 +1,14 @@
+#include "base/arena.h"
+#include "base/bytes.h"
 #include "base/status.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include "types/type.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stddef.h>
+#include <string.h>
 
 enum {
     VARCHAR_BYTES_DEFAULT = 65533,
@@ -40,19 +44,20 @@ static const struct {
     {"VARCHAR", TYPE_VARCHAR},
     {"STRING", TYPE_STRING},
     {"TEXT", TYPE_STRING},
+    {"ARRAY", TYPE_ARRAY},
+    {"MAP", TYPE_MAP},
+    {"STRUCT", TYPE_STRUCT},
+    {"JSON", TYPE_JSON},
+    {"JSONB", TYPE_JSON},
+    {"BITMAP", TYPE_BITMAP},
+    {"HLL", TYPE_HLL},
+    {"QUANTILE_STATE", TYPE_QUANTILE_STATE},
 };
 
 static const MissingFeature missing_types[] = {
-    {"ARRAY", "nested types"},
-    {"MAP", "nested types"},
-    {"STRUCT", "nested types"},
-    {"JSON", "the type JSON"},
-    {"JSONB", "the type JSON"},
     {"VARIANT", "the type VARIANT"},
-    {"BITMAP", "the type BITMAP"},
-    {"HLL", "the type HLL"},
-    {"QUANTILE_STATE", "the type QUANTILE_STATE"},
     {"AGG_STATE", "the type AGG_STATE"},
+    {"DECIMAL256", "the type DECIMAL256"},
     {"IPV4", "the type IPV4"},
     {"IPV6", "the type IPV6"},
     {"TIME", "the type TIME"},
@@ -122,7 +127,77 @@ static Type bare_type(TypeId id) {
     return type_of(id);
 }
 
-Status parse_column_type(Parser *parser, Type *out) {
+MUST_CHECK static Status parse_type(Parser *parser, int nesting, Type *out);
+
+/* Two brackets that close together reach us as a shift operator, of which this takes half. */
+MUST_CHECK static Status parse_closing_bracket(Parser *parser) {
+    if (!parser_sees(parser, ">>")) {
+        return parser_expect(parser, ">");
+    }
+    parser->token.spelling[1] = '\0';
+    parser->token.text = bytes_at(parser->token.text.data + 1, 1);
+    parser->token.position.column++;
+    return OK;
+}
+
+MUST_CHECK static Status parse_field(Parser *parser, int nesting, TypeField *field) {
+    const char *text;
+    TRY(parse_any_name(parser, &text));
+    char *name = arena_text(parser->arena, bytes_of(text));
+    for (char *letter = name; *letter != '\0'; letter++) {
+        *letter = (char)tolower((unsigned char)*letter);
+    }
+    field->name = name;
+    parser_accept(parser, ":");
+    TRY(parse_type(parser, nesting, &field->type));
+    return parser_accept(parser, "COMMENT") ? parse_string(parser, &text) : OK;
+}
+
+MUST_CHECK static Status parse_struct_fields(Parser *parser, int nesting, Type *type) {
+    LIST(TypeField) fields = {0};
+    do {
+        TypeField field;
+        TRY(parse_field(parser, nesting, &field));
+        LIST_EACH (earlier, &fields) {
+            if (strcmp(earlier->name, field.name) == 0) {
+                return fail(ER_DUP_FIELDNAME, "A STRUCT has two fields named '%s'", field.name);
+            }
+        }
+        LIST_PUSH(parser->arena, &fields, field);
+    } while (parser_accept(parser, ","));
+    type->fields = fields.items;
+    type->length = (uint32_t)fields.count;
+    return OK;
+}
+
+MUST_CHECK static Status parse_nested(Parser *parser, int nesting, Type *type) {
+    if (nesting > TYPE_NESTING_MAX) {
+        return fail(ER_NOT_SUPPORTED, "A type may be nested at most %d levels deep",
+                    TYPE_NESTING_MAX);
+    }
+    TRY(parser_expect(parser, "<"));
+    if (type->id == TYPE_STRUCT) {
+        TRY(parse_struct_fields(parser, nesting, type));
+        return parse_closing_bracket(parser);
+    }
+    Type first;
+    TRY(parse_type(parser, nesting, &first));
+    if (type->id == TYPE_ARRAY) {
+        *type = type_array(parser->arena, first);
+        return parse_closing_bracket(parser);
+    }
+    if (type_is_packed(first)) {
+        return fail(ER_NOT_SUPPORTED, "The keys of a MAP cannot be of type %s",
+                    type_name(first, parser->arena));
+    }
+    Type second;
+    TRY(parser_expect(parser, ","));
+    TRY(parse_type(parser, nesting, &second));
+    *type = type_map(parser->arena, first, second);
+    return parse_closing_bracket(parser);
+}
+
+static Status parse_type(Parser *parser, int nesting, Type *out) {
     static const MissingFeature missing[] = {{"UNSIGNED", "unsigned integers"}};
     TRY(parser_refuse(parser, missing_types, COUNT_OF(missing_types)));
     for (size_t index = 0; index < COUNT_OF(type_names); index++) {
@@ -130,13 +205,20 @@ Status parse_column_type(Parser *parser, Type *out) {
             continue;
         }
         *out = bare_type(type_names[index].id);
-        if (parser_accept(parser, "(")) {
+        if (type_is_nested(*out)) {
+            return parse_nested(parser, nesting + 1, out);
+        }
+        if (!type_is_packed(*out) && parser_accept(parser, "(")) {
             TRY(parse_sizes(parser, out));
             TRY(parser_expect(parser, ")"));
         }
         return parser_refuse(parser, missing, COUNT_OF(missing));
     }
     return parser_expected(parser, "a type");
+}
+
+Status parse_column_type(Parser *parser, Type *out) {
+    return parse_type(parser, 0, out);
 }
 
 Status parse_cast_type(Parser *parser, Type *out) {

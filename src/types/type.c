@@ -1,11 +1,14 @@
 #include "types/type.h"
 
 #include "base/arena.h"
+#include "base/bytes.h"
+#include "base/status.h"
 #include "base/text.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 static const struct {
     const char *name;
@@ -26,10 +29,54 @@ static const struct {
     [TYPE_CHAR] = {"char", LAYOUT_STRING},
     [TYPE_VARCHAR] = {"varchar", LAYOUT_STRING},
     [TYPE_STRING] = {"text", LAYOUT_STRING},
-    [TYPE_ARRAY] = {"array", LAYOUT_LIST},
-    [TYPE_MAP] = {"map", LAYOUT_LIST},
-    [TYPE_STRUCT] = {"struct", LAYOUT_STRUCT},
+    [TYPE_ARRAY] = {"array", LAYOUT_STRING},
+    [TYPE_MAP] = {"map", LAYOUT_STRING},
+    [TYPE_STRUCT] = {"struct", LAYOUT_STRING},
+    [TYPE_JSON] = {"json", LAYOUT_STRING},
+    [TYPE_BITMAP] = {"bitmap", LAYOUT_STRING},
+    [TYPE_HLL] = {"hll", LAYOUT_STRING},
+    [TYPE_QUANTILE_STATE] = {"quantile_state", LAYOUT_STRING},
 };
+
+Type type_array(Arena *arena, Type element) {
+    TypeField fields[] = {{"item", element}};
+    return (Type){.id = TYPE_ARRAY, .length = 1, .fields = arena_copy(arena, fields, sizeof fields)};
+}
+
+Type type_map(Arena *arena, Type key, Type value) {
+    TypeField fields[] = {{"key", key}, {"value", value}};
+    return (Type){.id = TYPE_MAP, .length = 2, .fields = arena_copy(arena, fields, sizeof fields)};
+}
+
+Type type_copy(Arena *arena, Type type) {
+    if (type_is_nested(type)) {
+        TypeField *fields = ARENA_ARRAY(arena, TypeField, type.length);
+        for (size_t field = 0; field < type.length; field++) {
+            fields[field].name = arena_text(arena, bytes_of(type.fields[field].name));
+            fields[field].type = type_copy(arena, type.fields[field].type);
+        }
+        type.fields = fields;
+    }
+    return type;
+}
+
+int type_nesting(Type type) {
+    int deepest = 0;
+    for (size_t field = 0; type_is_nested(type) && field < type.length; field++) {
+        int levels = 1 + type_nesting(type.fields[field].type);
+        deepest = GREATER(deepest, levels);
+    }
+    return deepest;
+}
+
+bool type_is_comparable(Type type) {
+    for (size_t field = 0; type_is_nested(type) && field < type.length; field++) {
+        if (!type_is_comparable(type.fields[field].type)) {
+            return false;
+        }
+    }
+    return type.id < TYPE_JSON;
+}
 
 Layout type_layout(Type type) {
     if (type.id == TYPE_DECIMAL && type.precision > DECIMAL_DIGITS_NARROW) {
@@ -44,11 +91,24 @@ bool type_equal(Type left, Type right) {
         return false;
     }
     for (size_t field = 0; left.fields != NULL && field < left.length; field++) {
-        if (!type_equal(left.fields[field].type, right.fields[field].type)) {
+        if (!type_equal(left.fields[field].type, right.fields[field].type) ||
+            (left.id == TYPE_STRUCT &&
+             strcmp(left.fields[field].name, right.fields[field].name) != 0)) {
             return false;
         }
     }
     return true;
+}
+
+static void append_field_name(Text *text, const char *name) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyz_0123456789";
+    const char *quote = name[0] > '9' && name[strspn(name, plain)] == '\0' ? "" : "`";
+    text_append(text, quote);
+    for (; *name != '\0'; name++) {
+        text_append(text, *name == '`' ? "`" : "");
+        text_append_bytes(text, bytes_at(name, 1));
+    }
+    text_printf(text, "%s:", quote);
 }
 
 static const char *nested_type_name(Type type, Arena *arena) {
@@ -57,7 +117,7 @@ static const char *nested_type_name(Type type, Arena *arena) {
     for (size_t field = 0; field < type.length; field++) {
         text_append(&text, field == 0 ? "<" : ",");
         if (type.id == TYPE_STRUCT) {
-            text_printf(&text, "%s:", type.fields[field].name);
+            append_field_name(&text, type.fields[field].name);
         }
         text_append(&text, type_name(type.fields[field].type, arena));
     }

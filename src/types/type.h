@@ -1,5 +1,6 @@
 /* Logical types, and the physical layout of each. Types are small values, passed by copy.
- * Nullability belongs to columns and expressions, not to types. */
+ * Nullability belongs to columns and expressions, not to types. A value of a type after TYPE_STRING
+ * is "packed": one self-contained byte string, which storage and operators carry as they do text. */
 #pragma once
 #include "base/arena.h"
 
@@ -24,9 +25,14 @@ typedef enum TypeId {
     TYPE_CHAR = 12,
     TYPE_VARCHAR = 13,
     TYPE_STRING = 14,
-    TYPE_ARRAY = 15,
-    TYPE_MAP = 16,
+    TYPE_ARRAY = 15, /* One field: the element. */
+    TYPE_MAP = 16,   /* Two fields: the key and the value. */
     TYPE_STRUCT = 17,
+    TYPE_JSON = 18,
+    TYPE_BITMAP = 19,
+    TYPE_HLL = 20,
+    TYPE_QUANTILE_STATE = 21,
+    TYPE_ID_COUNT,
 } TypeId;
 
 typedef enum Layout {
@@ -38,8 +44,6 @@ typedef enum Layout {
     LAYOUT_F32,
     LAYOUT_F64,
     LAYOUT_STRING, /* A StringView. */
-    LAYOUT_LIST,   /* Offsets into child vectors: one for an ARRAY, two for a MAP. */
-    LAYOUT_STRUCT, /* No values of its own; a child vector for each field. */
     LAYOUT_COUNT,
 } Layout;
 
@@ -49,6 +53,7 @@ enum {
     DATETIME_SCALE_MAX = 6,
     CHAR_BYTES_MAX = 255,
     VARCHAR_BYTES_MAX = 65535,
+    TYPE_NESTING_MAX = 9, /* Levels of ARRAY, MAP and STRUCT within one another. */
 };
 
 typedef struct Type {
@@ -98,6 +103,26 @@ static inline bool type_is_text(Type type) {
     return type.id >= TYPE_CHAR && type.id <= TYPE_STRING;
 }
 
+/* ARRAY, MAP and STRUCT. */
+static inline bool type_is_nested(Type type) {
+    return type.id >= TYPE_ARRAY && type.id <= TYPE_STRUCT;
+}
+
+/* BITMAP, HLL and QUANTILE_STATE. The empty string is the empty one of each. */
+static inline bool type_is_sketch(Type type) {
+    return type.id >= TYPE_BITMAP && type.id <= TYPE_QUANTILE_STATE;
+}
+
+/* Nested types, JSON and sketches. The order of their bytes means nothing. */
+static inline bool type_is_packed(Type type) {
+    return type.id > TYPE_STRING;
+}
+
+/* Of an ARRAY. */
+static inline Type type_element(Type array) {
+    return array.fields[0].type;
+}
+
 static inline bool layout_is_integer(Layout layout) {
     return layout <= LAYOUT_I128;
 }
@@ -107,11 +132,20 @@ static inline bool layout_is_float(Layout layout) {
 }
 
 static inline size_t layout_bytes(Layout layout) {
-    static const uint8_t bytes[LAYOUT_COUNT] = {1, 2, 4, 8, 16, 4, 8, 16, 4, 0};
+    static const uint8_t bytes[LAYOUT_COUNT] = {1, 2, 4, 8, 16, 4, 8, 16};
     return bytes[layout];
 }
 
+Type type_array(Arena *arena, Type element);
+Type type_map(Arena *arena, Type key, Type value);
+/* The same type with its fields and their names in `arena`. */
+Type type_copy(Arena *arena, Type type);
+
 Layout type_layout(Type type);
+/* How many levels of nested types it has. */
+int type_nesting(Type type);
+/* Whether values can be compared, grouped, joined on and sorted: it holds no JSON and no sketch. */
+bool type_is_comparable(Type type);
 bool type_equal(Type left, Type right);
 /* As DDL spells it, in lower case: "int", "decimal(15,2)", "varchar(20)", "text". */
 const char *type_name(Type type, Arena *arena);

@@ -37,10 +37,7 @@ typedef struct Vector {
     VectorForm form;
     const void *values;
     const uint8_t *nulls; /* One byte a row, 1 for NULL and otherwise 0; NULL if there are none. */
-    union {
-        const Dictionary *dictionary;
-        const struct Vector *children; /* LAYOUT_LIST and LAYOUT_STRUCT. */
-    };
+    const Dictionary *dictionary;
 } Vector;
 
 typedef struct Batch {
