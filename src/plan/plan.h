@@ -175,11 +175,20 @@ struct PlanNode {
     };
 };
 
+/* Where a result that is a plain column comes from. All NULL for any other. */
+typedef struct ColumnOrigin {
+    const char *database;
+    const char *table;       /* Or a view. */
+    const char *table_alias; /* What the query calls it. */
+    const char *column;
+} ColumnOrigin;
+
 typedef struct ResultColumn {
     ColumnId id; /* An output of the root. One may appear several times. */
     const char *name;
     Type type;
     bool is_nullable;
+    ColumnOrigin origin;
 } ResultColumn;
 
 typedef struct Plan {

@@ -20,29 +20,38 @@
 Status plan_finish(Plan *plan, PlanNode *root, FieldList fields, Plan **out) {
     plan->root = root;
     LIST_EACH (field, &fields) {
-        LIST_PUSH(
-            plan->query->arena, &plan->results,
-            {.id = field->id, .name = field->name, .type = plan_column(plan, field->id)->type});
+        LIST_PUSH(plan->query->arena, &plan->results,
+                  {.id = field->id,
+                   .name = field->name,
+                   .type = plan_column(plan, field->id)->type,
+                   .origin = field->origin});
     }
     TRY(optimize(plan));
     *out = plan;
     return OK;
 }
 
-/* A negative setting is no limit, as is any written one. */
-static uint64_t default_limit(const Settings *settings, const AstQuery *ast) {
-    while (ast->kind == AST_QUERY_NESTED && !ast->has_limit && ast->order_by.count == 0) {
-        ast = ast->operands.items[0];
+/* The cap that the settings put on a query with no LIMIT. Whatever is negative counts as none. */
+MUST_CHECK static Status default_limit(const Scope *scope, const AstQuery *ast, uint64_t *out) {
+    const Settings *settings = scope->plan->query->settings;
+    *out = NO_LIMIT;
+    for (;; ast = ast->operands.items[0]) {
+        LimitPlan written;
+        TRY(bind_limit(scope, ast, &written));
+        if (written.count != NO_LIMIT) {
+            return OK;
+        }
+        if (ast->kind != AST_QUERY_NESTED || ast->order_by.count > 0) {
+            break;
+        }
     }
-    uint64_t limit = NO_LIMIT;
-    if (!ast->has_limit && settings->sql_select_limit >= 0 &&
-        settings->sql_select_limit < INT64_MAX) {
-        limit = (uint64_t)settings->sql_select_limit;
+    if (settings->sql_select_limit >= 0 && settings->sql_select_limit < INT64_MAX) {
+        *out = (uint64_t)settings->sql_select_limit;
     }
-    if (!ast->has_limit && ast->order_by.count > 0 && settings->default_order_by_limit >= 0) {
-        limit = LESSER(limit, (uint64_t)settings->default_order_by_limit);
+    if (ast->order_by.count > 0 && settings->default_order_by_limit >= 0) {
+        *out = LESSER(*out, (uint64_t)settings->default_order_by_limit);
     }
-    return limit;
+    return OK;
 }
 
 Status plan_query(Query *query, const Resolver *resolver, const AstQuery *ast, Plan **out) {
@@ -50,7 +59,9 @@ Status plan_query(Query *query, const Resolver *resolver, const AstQuery *ast, P
     Scope scope = {.plan = plan_create(query), .resolver = resolver, .nested_queries = &nested};
     Source source;
     TRY(bind_query(&scope, ast, &source));
-    PlanNode *root = tree_limit(scope.plan, source.node, 0, default_limit(query->settings, ast));
+    uint64_t limit;
+    TRY(default_limit(&scope, ast, &limit));
+    PlanNode *root = tree_limit(scope.plan, source.node, 0, limit);
     return plan_finish(scope.plan, root, source.fields, out);
 }
 

@@ -8,6 +8,7 @@
 #include "plan/plan.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct AstExpr;
 struct AstQuery;
@@ -19,6 +20,9 @@ typedef struct Resolver {
     /* Within a query, one name always gives the same rows. */
     MUST_CHECK Status (*relation)(void *context, const struct AstTableName *name,
                                   const Relation **out);
+    /* Optional. Takes the place of `relation` for the names in the definition of `view`. */
+    MUST_CHECK Status (*relation_in_view)(void *context, const Relation *view,
+                                          const struct AstTableName *name, const Relation **out);
     /* Optional. For the table functions that the binder does not know itself. */
     MUST_CHECK Status (*table_function)(void *context, const struct AstTable *call,
                                         const Relation **out);
@@ -27,6 +31,8 @@ typedef struct Resolver {
                                          const Expr **out);
     /* `@name`, as a constant. */
     MUST_CHECK Status (*user_variable)(void *context, const char *name, const Expr **out);
+    /* Optional. The value of a `?`, as a constant. */
+    MUST_CHECK Status (*parameter)(void *context, size_t index, const Expr **out);
     void *context;
 } Resolver;
 

@@ -9,6 +9,7 @@
 #include "types/type.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct AstExpr;
@@ -54,10 +55,14 @@ typedef enum AstExprKind {
     AST_STAR,            /* `qualifier`; the operands are the columns of EXCEPT. */
     AST_SYSTEM_VARIABLE, /* `name` and `is_global`. */
     AST_USER_VARIABLE,   /* `name` */
+    AST_PARAMETER,       /* `?`: `parameter_index`. */
     AST_DEFAULT,
-    AST_CALL,     /* `name` and `is_distinct`. Operators are calls too; count(*) has no operand. */
-    AST_CAST,     /* `type` */
-    AST_INTERVAL, /* `name` is the unit. Left only where no date arithmetic could take it. */
+    /* `name`, `is_distinct` and `order_by`. Operators are calls too; count(*) has no operand. */
+    AST_CALL,
+    AST_WINDOW_CALL, /* The same, with `window` and `ignores_nulls`. */
+    AST_LAMBDA,      /* `parameters`; the operand is its body. */
+    AST_CAST,        /* `type` */
+    AST_INTERVAL,    /* `name` is the unit. Left only where no date arithmetic could take it. */
     AST_ROW,
     AST_COMPARE, /* `comparison` */
     AST_AND,
@@ -83,6 +88,40 @@ typedef enum AstComparison {
     AST_NULL_SAFE_EQUAL,
 } AstComparison;
 
+typedef struct AstOrderKey {
+    const AstExpr *expr;
+    bool is_descending;
+    bool nulls_first; /* With the default filled in. */
+} AstOrderKey;
+typedef LIST(AstOrderKey) AstOrderList;
+
+/* In the order in which they lie in a partition. */
+typedef enum AstBoundKind {
+    AST_UNBOUNDED_PRECEDING,
+    AST_PRECEDING,
+    AST_CURRENT_ROW,
+    AST_FOLLOWING,
+    AST_UNBOUNDED_FOLLOWING,
+} AstBoundKind;
+
+typedef struct AstFrameBound {
+    AstBoundKind kind;
+    const AstExpr *offset; /* For AST_PRECEDING and AST_FOLLOWING. */
+} AstFrameBound;
+
+typedef struct AstWindow {
+    SourcePosition position;
+    const char *name; /* Only in a WINDOW clause. */
+    const char *base; /* The named window that it extends, or NULL. */
+    AstExprList partition_by;
+    AstOrderList order_by;
+    bool has_frame;
+    bool counts_rows; /* ROWS, not RANGE. */
+    AstFrameBound start;
+    AstFrameBound end;
+} AstWindow;
+typedef LIST(AstWindow) AstWindowList;
+
 struct AstExpr {
     AstExprKind kind;
     uint32_t depth;
@@ -97,6 +136,13 @@ struct AstExpr {
         AstTableName qualifier; /* Its name is NULL if there is none. */
         Type type;
         AstComparison comparison;
+        size_t parameter_index; /* From 0, within the statement. */
+        AstNameList parameters;
+        struct {
+            AstOrderList order_by;
+            const AstWindow *window;
+            bool ignores_nulls;
+        };
     };
     union {
         bool truth;
@@ -124,6 +170,7 @@ typedef enum AstTableKind {
     AST_TABLE_FUNCTION, /* `name` and `arguments`. */
     AST_TABLE_QUERY,    /* `query` */
     AST_TABLE_JOIN,     /* `join` */
+    AST_TABLE_LATERAL,  /* `lateral`; the aliases are for the columns that it adds. */
 } AstTableKind;
 
 typedef struct AstJoin {
@@ -135,6 +182,12 @@ typedef struct AstJoin {
     bool is_natural;
 } AstJoin;
 
+typedef struct AstLateralView {
+    const AstTable *input;
+    const AstExpr *generator; /* An AST_CALL. */
+    bool is_outer;
+} AstLateralView;
+
 struct AstTable {
     AstTableKind kind;
     uint32_t depth;
@@ -143,36 +196,39 @@ struct AstTable {
     AstPropertyList arguments;
     const AstQuery *query;
     AstJoin join;
+    AstLateralView lateral;
     const char *alias; /* Or NULL. */
     AstNameList column_aliases;
 };
 
 typedef struct AstSelectItem {
     const AstExpr *expr;
-    const char *alias; /* Or NULL. */
-    Bytes text;        /* The expression as it was written. */
+    const char *alias;                       /* Or NULL. */
+    Bytes text;                              /* The expression as it was written. */
+    LIST(struct AstSelectItem) replacements; /* Of `* REPLACE`. Each has an alias. */
 } AstSelectItem;
+typedef LIST(AstExprList) AstGroupingSets;
 
 typedef struct AstSelect {
     bool is_distinct;
     LIST(AstSelectItem) items;
-    const AstTable *from; /* NULL if absent, as are `where` and `having`. */
+    const AstTable *from; /* NULL if absent, as are the conditions. */
     const AstExpr *where;
     AstExprList group_by;
+    /* Empty for a plain GROUP BY. Otherwise ROLLUP and CUBE are spelled out here, with the very
+     * nodes that `group_by` lists. */
+    AstGroupingSets grouping_sets;
     const AstExpr *having;
+    AstWindowList windows;
+    const AstExpr *qualify;
 } AstSelect;
-
-typedef struct AstOrderKey {
-    const AstExpr *expr;
-    bool is_descending;
-    bool nulls_first; /* With the default filled in. */
-} AstOrderKey;
 
 typedef struct AstCommonTable {
     const char *name;
     SourcePosition position;
     AstNameList column_aliases;
     const AstQuery *query;
+    bool may_recurse; /* It stands in a WITH RECURSIVE. */
 } AstCommonTable;
 
 typedef enum AstQueryKind {
@@ -194,8 +250,8 @@ struct AstQuery {
     AstExprList rows; /* Each is an AST_ROW. */
     LIST(const AstQuery *) operands;
     bool keeps_duplicates;
-    LIST(AstOrderKey) order_by;
+    AstOrderList order_by;
     bool has_limit;
-    uint64_t limit;
-    uint64_t offset;
+    const AstExpr *limit;  /* An AST_NUMBER or an AST_PARAMETER. */
+    const AstExpr *offset; /* Likewise, or NULL. */
 };

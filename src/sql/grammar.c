@@ -115,6 +115,16 @@ bool parser_sees_name(const Parser *parser) {
            (token->kind == TOKEN_WORD && !token_is_reserved(token));
 }
 
+bool parser_sees_alias(const Parser *parser) {
+    if (!parser_sees(parser, "WINDOW")) {
+        return parser_sees_name(parser);
+    }
+    Parser ahead = *parser;
+    parser_advance(&ahead);
+    parser_advance(&ahead);
+    return !parser_sees(&ahead, "AS (");
+}
+
 const char *parser_take_text(Parser *parser) {
     Bytes value = token_value(&parser->token, parser->arena);
     parser_advance(parser);

@@ -17,9 +17,11 @@ typedef struct Parser {
     Query *query;
     Arena *arena;
     Lexer lexer;
-    Token token;                 /* The next one to be consumed. */
-    const uint8_t *consumed_end; /* Of the last one that was. */
-    uint32_t nesting;            /* Recursive rules in progress. */
+    Token token;                   /* The next one to be consumed. */
+    const uint8_t *consumed_end;   /* Of the last one that was. */
+    uint32_t nesting;              /* Recursive rules in progress. */
+    size_t parameter_count;        /* The `?` seen so far. */
+    AstPropertyList setting_hints; /* From each SET_VAR hint seen so far, as text. */
 } Parser;
 
 /* Doris syntax that Dory lacks, known by the phrase that opens it. */
@@ -45,6 +47,8 @@ MUST_CHECK Status parser_refuse(const Parser *parser, const MissingFeature *feat
 MUST_CHECK Status parser_check_depth(const Parser *parser, uint32_t depth);
 
 bool parser_sees_name(const Parser *parser);
+/* A name that does not open the next clause. */
+bool parser_sees_alias(const Parser *parser);
 /* Consumes any token, and gives its value. */
 const char *parser_take_text(Parser *parser);
 MUST_CHECK Status parse_name(Parser *parser, const char **out);
@@ -60,7 +64,7 @@ MUST_CHECK Status parse_unsigned(Parser *parser, uint64_t *out);
 /* `("name" = "value", ...)` */
 MUST_CHECK Status parse_properties(Parser *parser, AstPropertyList *out);
 
-/* Expressions: parse_expr.c, parse_primary.c and parse_call.c. */
+/* Expressions: parse_expr.c, parse_primary.c, parse_call.c and parse_nested.c. */
 
 AstExpr *ast_new(Parser *parser, AstExprKind kind, SourcePosition position);
 void ast_add_operand(Parser *parser, AstExpr *expr, const AstExpr *operand);
@@ -82,6 +86,12 @@ MUST_CHECK Status parse_primary(Parser *parser, const AstExpr **out);
 /* From its opening parenthesis: an AST_SUBQUERY, or an AST_ROW of one or more expressions. */
 MUST_CHECK Status parse_parenthesized(Parser *parser, AstExpr **out);
 MUST_CHECK Status parse_call(Parser *parser, const AstExpr **out);
+/* Extends `*expr` by the subscripts, fields and JSON paths that follow it. */
+MUST_CHECK Status parse_accessors(Parser *parser, const AstExpr **expr);
+/* From its opening bracket or brace. */
+MUST_CHECK Status parse_collection(Parser *parser, AstExpr *expr);
+/* An expression or a lambda, added to the operands of `call`. */
+MUST_CHECK Status parse_argument(Parser *parser, AstExpr *call);
 /* DAY, MONTH and so on, in lower case. */
 MUST_CHECK Status parse_time_unit(Parser *parser, const char **out);
 /* After the `@@`. */
@@ -92,8 +102,17 @@ MUST_CHECK Status parse_system_variable(Parser *parser, const char **name, bool 
 MUST_CHECK Status parse_column_type(Parser *parser, Type *out);
 MUST_CHECK Status parse_cast_type(Parser *parser, Type *out);
 
-/* Queries: parse_query.c and parse_from.c. */
+/* Queries: parse_query.c, parse_from.c, parse_analytic.c and parse_hint.c. */
 
+/* These three raise `*depth` above that of the expressions that they read. */
+/* After ORDER BY. */
+MUST_CHECK Status parse_order_keys(Parser *parser, uint32_t *depth, AstOrderList *out);
+/* After GROUP BY. */
+MUST_CHECK Status parse_group_by(Parser *parser, uint32_t *depth, AstSelect *select);
+/* A name, or a definition in parentheses. */
+MUST_CHECK Status parse_window(Parser *parser, uint32_t *depth, AstWindow *out);
+/* Reads the hint comments that stand before the next token. Only SET_VAR has an effect. */
+MUST_CHECK Status parse_hints(Parser *parser);
 bool parser_sees_query(const Parser *parser);
 /* Reads a WITH clause, if there is one, into a query that has nothing else. */
 MUST_CHECK Status parse_with(Parser *parser, AstQuery *with);

@@ -25,8 +25,8 @@ static const char *const reserved_words[] = {
 };
 
 /* Longer ones come before their prefixes. */
-static const char *const long_symbols[] = {"<=>", "<=", ">=", "<>", "!=", "<<",
-                                           ">>",  "||", "&&", ":=", "@@"};
+static const char *const long_symbols[] = {
+    "<=>", "->>", "->", "<=", ">=", "<>", "!=", "<<", ">>", "||", "&&", ":=", "@@"};
 
 static bool is_digit(uint8_t byte) {
     return byte >= '0' && byte <= '9';

@@ -6,6 +6,7 @@
 #include "sql/lexer.h"
 #include "types/type.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 #include <strings.h>
@@ -29,8 +30,15 @@ Status parse_time_unit(Parser *parser, const char **out) {
     return parser_expected(parser, "a unit of time, such as DAY");
 }
 
+static void accept_null_treatment(Parser *parser, AstExpr *call) {
+    if (parser_accept(parser, "IGNORE NULLS")) {
+        call->ignores_nulls = true;
+    } else {
+        parser_accept(parser, "RESPECT NULLS");
+    }
+}
+
 MUST_CHECK static Status parse_plain_arguments(Parser *parser, AstExpr *call) {
-    static const MissingFeature missing[] = {{"ORDER BY", "ORDER BY inside an aggregate"}};
     if (parser_sees(parser, ")") ||
         (strcasecmp(call->name, "count") == 0 && parser_accept(parser, "*"))) {
         return OK;
@@ -39,11 +47,18 @@ MUST_CHECK static Status parse_plain_arguments(Parser *parser, AstExpr *call) {
     if (!call->is_distinct) {
         parser_accept(parser, "ALL");
     }
-    TRY(parse_operands(parser, call));
-    if (parser_accept(parser, "SEPARATOR")) {
+    do {
+        TRY(parse_argument(parser, call));
+    } while (parser_accept(parser, ","));
+    accept_null_treatment(parser, call);
+    bool has_separator = parser_accept(parser, "SEPARATOR");
+    if (has_separator) {
         TRY(parse_operand(parser, call));
     }
-    return parser_refuse(parser, missing, COUNT_OF(missing));
+    if (parser_accept(parser, "ORDER BY")) {
+        TRY(parse_order_keys(parser, &call->depth, &call->order_by));
+    }
+    return !has_separator && parser_accept(parser, "SEPARATOR") ? parse_operand(parser, call) : OK;
 }
 
 MUST_CHECK static Status parse_cast(Parser *parser, AstExpr *call) {
@@ -169,10 +184,21 @@ static const CallSyntax call_syntaxes[] = {
     {"SUBDATE", parse_date_shift},
 };
 
+MUST_CHECK static Status parse_over(Parser *parser, AstExpr *call) {
+    if (parser_sees(parser, "FILTER (")) {
+        return parser_unsupported(parser, "FILTER after an aggregate");
+    }
+    accept_null_treatment(parser, call);
+    if (!parser_accept(parser, "OVER")) {
+        return call->ignores_nulls ? parser_expected(parser, "OVER, to go with IGNORE NULLS") : OK;
+    }
+    AstWindow *window = ARENA_NEW(parser->arena, AstWindow);
+    call->kind = AST_WINDOW_CALL;
+    call->window = window;
+    return parse_window(parser, &call->depth, window);
+}
+
 Status parse_call(Parser *parser, const AstExpr **out) {
-    static const MissingFeature missing[] = {{"OVER", "window functions"},
-                                             {"FILTER (", "FILTER after an aggregate"},
-                                             {"[", "nested types"}};
     Status (*parse_arguments)(Parser *, AstExpr *) = parse_plain_arguments;
     for (size_t index = 0; index < COUNT_OF(call_syntaxes); index++) {
         if (parser_sees(parser, call_syntaxes[index].name)) {
@@ -185,5 +211,5 @@ Status parse_call(Parser *parser, const AstExpr **out) {
     TRY(parser_expect(parser, "("));
     TRY(parse_arguments(parser, call));
     TRY(parser_expect(parser, ")"));
-    return parser_refuse(parser, missing, COUNT_OF(missing));
+    return call->kind == AST_CALL ? parse_over(parser, call) : OK;
 }

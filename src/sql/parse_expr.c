@@ -299,6 +299,7 @@ MUST_CHECK static Status parse_prefixed(Parser *parser, const AstExpr **out) {
         return OK;
     }
     TRY(parse_primary(parser, out));
+    TRY(parse_accessors(parser, out));
     /* Strings compare as bytes whatever their collation. */
     const char *collation;
     return parser_accept(parser, "COLLATE") ? parse_name_or_string(parser, &collation) : OK;

@@ -30,7 +30,7 @@ static const struct {
 
 static const MissingFeature missing_after_table[] = {
     {"TABLESAMPLE", NULL},
-    {"LATERAL VIEW", NULL},
+    {"TABLET (", "TABLET"},
 };
 
 static AstTable *new_table(Parser *parser, AstTableKind kind) {
@@ -60,7 +60,7 @@ Status parse_partitions(Parser *parser, AstPartitions *out) {
 
 MUST_CHECK static Status parse_alias(Parser *parser, AstTable *table) {
     TRY(parser_refuse(parser, missing_after_table, COUNT_OF(missing_after_table)));
-    if (parser_accept(parser, "AS") || parser_sees_name(parser)) {
+    if (parser_accept(parser, "AS") || parser_sees_alias(parser)) {
         TRY(parse_name(parser, &table->alias));
         if (parser_sees(parser, "(")) {
             TRY(parse_name_list(parser, &table->column_aliases));
@@ -88,7 +88,7 @@ MUST_CHECK static Status parse_nested_table(Parser *parser, AstTable *table, con
     return parse_alias(parser, table);
 }
 
-MUST_CHECK static Status parse_table(Parser *parser, const AstTable **out) {
+MUST_CHECK static Status parse_table_primary(Parser *parser, const AstTable **out) {
     AstTable *table = new_table(parser, AST_TABLE_NAMED);
     *out = table;
     if (parser_accept(parser, "(")) {
@@ -102,6 +102,38 @@ MUST_CHECK static Status parse_table(Parser *parser, const AstTable **out) {
         TRY(parse_partitions(parser, &table->name.partitions));
     }
     return parse_alias(parser, table);
+}
+
+/* After LATERAL VIEW. */
+MUST_CHECK static Status parse_lateral_view(Parser *parser, AstTable *table) {
+    AstLateralView *view = &table->lateral;
+    view->is_outer = parser_accept(parser, "OUTER");
+    Parser start = *parser;
+    TRY(parse_call(parser, &view->generator));
+    if (view->generator->kind != AST_CALL) {
+        return parser_expected(&start, "a function such as explode()");
+    }
+    table->depth = GREATER(view->input->depth, view->generator->depth) + 1;
+    TRY(parse_name(parser, &table->alias));
+    TRY(parser_expect(parser, "AS"));
+    do {
+        const char *name;
+        TRY(parser_check_depth(parser, table->depth));
+        TRY(parse_name(parser, &name));
+        LIST_PUSH(parser->arena, &table->column_aliases, name);
+    } while (parser_accept(parser, ","));
+    return OK;
+}
+
+MUST_CHECK static Status parse_table(Parser *parser, const AstTable **out) {
+    TRY(parse_table_primary(parser, out));
+    while (parser_accept(parser, "LATERAL VIEW")) {
+        AstTable *table = new_table(parser, AST_TABLE_LATERAL);
+        table->lateral.input = *out;
+        *out = table;
+        TRY(parse_lateral_view(parser, table));
+    }
+    return OK;
 }
 
 MUST_CHECK static Status join_tables(Parser *parser, AstJoin join, const AstTable **out) {
@@ -126,12 +158,22 @@ static bool accept_join(Parser *parser, AstJoinKind *kind) {
     return false;
 }
 
+/* After its opening bracket. */
+MUST_CHECK static Status skip_join_hint(Parser *parser) {
+    for (size_t open_count = 1; open_count > 0; parser_advance(parser)) {
+        if (parser->token.kind == TOKEN_END || parser_sees(parser, ";")) {
+            return parser_expected(parser, "']'");
+        }
+        open_count += parser_sees(parser, "[");
+        open_count -= parser_sees(parser, "]");
+    }
+    return OK;
+}
+
 MUST_CHECK static Status parse_join_rest(Parser *parser, AstJoin *join) {
     /* A hint such as [broadcast] says how to move rows between nodes, so it has no effect. */
     if (parser_accept(parser, "[")) {
-        const char *hint;
-        TRY(parse_name(parser, &hint));
-        TRY(parser_expect(parser, "]"));
+        TRY(skip_join_hint(parser));
     }
     TRY(parse_table(parser, &join->right));
     if (join->is_natural) {

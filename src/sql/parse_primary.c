@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Strings that stand side by side are one. */
 static Bytes take_strings(Parser *parser) {
@@ -94,11 +95,13 @@ MUST_CHECK static Status parse_exists(Parser *parser, AstExpr *expr) {
     return parser_expect(parser, ")");
 }
 
-/* `[[[catalog.]database.]table.]column`, where the last part may be a star. */
+/* `[[[catalog.]database.]table.]column`, where the last part may be a star. The binder finds out
+ * whether the later parts are in fact fields of a STRUCT. */
 MUST_CHECK static Status parse_column(Parser *parser, AstExpr *expr) {
     expr->kind = AST_COLUMN;
     TRY(parse_name(parser, &expr->name));
-    for (int part = 0; part < 3 && parser_accept(parser, "."); part++) {
+    int dot_count = strcmp(expr->name, "internal") == 0 ? 3 : 2;
+    for (int part = 0; part < dot_count && parser_accept(parser, "."); part++) {
         expr->qualifier = (AstTableName){.database = expr->qualifier.name, .name = expr->name};
         if (parser_accept(parser, "*")) {
             expr->kind = AST_STAR;
@@ -106,7 +109,7 @@ MUST_CHECK static Status parse_column(Parser *parser, AstExpr *expr) {
         }
         TRY(parse_any_name(parser, &expr->name));
     }
-    return parser_sees(parser, "[") ? parser_unsupported(parser, "nested types") : OK;
+    return OK;
 }
 
 Status parse_system_variable(Parser *parser, const char **name, bool *is_global) {
@@ -163,8 +166,6 @@ static bool sees_bare_call(const Parser *parser) {
 }
 
 MUST_CHECK static Status parse_term(Parser *parser, AstExpr *expr) {
-    static const MissingFeature missing[] = {
-        {"[", "nested types"}, {"{", "nested types"}, {"?", "parameters"}};
     if (accept_literal(parser, expr) || accept_introduced_string(parser, expr)) {
         return OK;
     }
@@ -185,7 +186,9 @@ MUST_CHECK static Status parse_term(Parser *parser, AstExpr *expr) {
     }
     if (parser_accept(parser, "@")) {
         expr->kind = AST_USER_VARIABLE;
-        return parse_name_or_string(parser, &expr->name);
+        TRY(parse_name_or_string(parser, &expr->name));
+        return parser_sees(parser, ":=") ? parser_unsupported(parser, "assignment outside SET")
+                                         : OK;
     }
     if (sees_bare_call(parser)) {
         expr->kind = AST_CALL;
@@ -194,7 +197,14 @@ MUST_CHECK static Status parse_term(Parser *parser, AstExpr *expr) {
     if (parser_sees_name(parser)) {
         return parse_column(parser, expr);
     }
-    TRY(parser_refuse(parser, missing, COUNT_OF(missing)));
+    if (parser_accept(parser, "?")) {
+        expr->kind = AST_PARAMETER;
+        expr->parameter_index = parser->parameter_count++;
+        return OK;
+    }
+    if (parser_sees(parser, "[") || parser_sees(parser, "{")) {
+        return parse_collection(parser, expr);
+    }
     return parser_expected(parser, "an expression");
 }
 

@@ -7,6 +7,7 @@
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -46,14 +47,35 @@ MUST_CHECK static Status parse_part(Parser *parser, AstQuery *query, const AstEx
 }
 
 MUST_CHECK static Status parse_star_exceptions(Parser *parser, AstSelectItem *item) {
-    if (!parser_sees(parser, "EXCEPT (") || parser_sees(parser, "EXCEPT ( SELECT")) {
-        return OK;
-    }
     AstExpr *star = arena_copy(parser->arena, item->expr, sizeof *star);
     item->expr = star;
     TRY(parser_expect(parser, "EXCEPT ("));
     TRY(parse_operands(parser, star));
     return parser_expect(parser, ")");
+}
+
+MUST_CHECK static Status parse_star_replacements(Parser *parser, AstQuery *query,
+                                                 AstSelectItem *item) {
+    do {
+        AstSelectItem replacement = {0};
+        TRY(parse_part(parser, query, &replacement.expr));
+        parser_accept(parser, "AS");
+        TRY(parse_name(parser, &replacement.alias));
+        LIST_PUSH(parser->arena, &item->replacements, replacement);
+    } while (parser_accept(parser, ","));
+    return parser_expect(parser, ")");
+}
+
+MUST_CHECK static Status parse_star_changes(Parser *parser, AstQuery *query, AstSelectItem *item) {
+    for (;;) {
+        if (parser_sees(parser, "EXCEPT (") && !parser_sees(parser, "EXCEPT ( SELECT")) {
+            TRY(parse_star_exceptions(parser, item));
+        } else if (parser_accept(parser, "REPLACE (")) {
+            TRY(parse_star_replacements(parser, query, item));
+        } else {
+            return OK;
+        }
+    }
 }
 
 MUST_CHECK static Status parse_select_item(Parser *parser, AstQuery *query, AstSelectItem *item) {
@@ -66,32 +88,31 @@ MUST_CHECK static Status parse_select_item(Parser *parser, AstQuery *query, AstS
     }
     item->text = bytes_at(start, (size_t)(parser->consumed_end - start));
     if (item->expr->kind == AST_STAR) {
-        return parse_star_exceptions(parser, item);
+        return parse_star_changes(parser, query, item);
     }
-    if (parser_accept(parser, "AS") || parser_sees_name(parser) ||
+    if (parser_accept(parser, "AS") || parser_sees_alias(parser) ||
         parser->token.kind == TOKEN_STRING) {
         return parse_name_or_string(parser, &item->alias);
     }
     return OK;
 }
 
-MUST_CHECK static Status parse_group_by(Parser *parser, AstQuery *query) {
-    static const MissingFeature missing[] = {{"GROUPING SETS", NULL},
-                                             {"ROLLUP (", "ROLLUP"},
-                                             {"CUBE (", "CUBE"},
-                                             {"WITH ROLLUP", "ROLLUP"}};
-    do {
-        const AstExpr *key;
-        TRY(parser_refuse(parser, missing, COUNT_OF(missing)));
-        TRY(parse_part(parser, query, &key));
-        LIST_PUSH(parser->arena, &query->select.group_by, key);
-    } while (parser_accept(parser, ","));
-    return parser_refuse(parser, missing, COUNT_OF(missing));
+/* Doris's grammar has no WINDOW clause, so it is taken on either side of QUALIFY. */
+MUST_CHECK static Status parse_named_windows(Parser *parser, AstQuery *query) {
+    for (bool more = parser_accept(parser, "WINDOW"); more; more = parser_accept(parser, ",")) {
+        AstWindow window = {0};
+        TRY(parse_name(parser, &window.name));
+        TRY(parser_expect(parser, "AS"));
+        TRY(parse_window(parser, &query->depth, &window));
+        LIST_PUSH(parser->arena, &query->select.windows, window);
+    }
+    return OK;
 }
 
 MUST_CHECK static Status parse_select(Parser *parser, AstQuery *query) {
-    static const MissingFeature missing[] = {{"QUALIFY", NULL}, {"INTO OUTFILE", NULL}};
+    static const MissingFeature missing[] = {{"INTO OUTFILE", NULL}};
     AstSelect *select = &query->select;
+    TRY(parse_hints(parser));
     select->is_distinct = parser_accept(parser, "DISTINCT");
     if (!select->is_distinct) {
         parser_accept(parser, "ALL");
@@ -110,10 +131,15 @@ MUST_CHECK static Status parse_select(Parser *parser, AstQuery *query) {
         TRY(parse_part(parser, query, &select->where));
     }
     if (parser_accept(parser, "GROUP BY")) {
-        TRY(parse_group_by(parser, query));
+        TRY(parse_group_by(parser, &query->depth, select));
     }
     if (parser_accept(parser, "HAVING")) {
         TRY(parse_part(parser, query, &select->having));
+    }
+    TRY(parse_named_windows(parser, query));
+    if (parser_accept(parser, "QUALIFY")) {
+        TRY(parse_part(parser, query, &select->qualify));
+        TRY(parse_named_windows(parser, query));
     }
     return parser_refuse(parser, missing, COUNT_OF(missing));
 }
@@ -183,33 +209,35 @@ MUST_CHECK static Status parse_set_operations(Parser *parser, bool is_tight, Ast
     return OK;
 }
 
-MUST_CHECK static Status parse_order_by(Parser *parser, AstQuery *query) {
-    do {
-        AstOrderKey key = {0};
-        TRY(parse_part(parser, query, &key.expr));
-        key.is_descending = !parser_accept(parser, "ASC") && parser_accept(parser, "DESC");
-        key.nulls_first = parser_accept(parser, "NULLS FIRST") ||
-                          (!parser_accept(parser, "NULLS LAST") && !key.is_descending);
-        LIST_PUSH(parser->arena, &query->order_by, key);
-    } while (parser_accept(parser, ","));
+/* A whole number, perhaps a negative one, or a parameter. */
+MUST_CHECK static Status parse_row_count(Parser *parser, const AstExpr **out) {
+    if (parser_sees(parser, "?")) {
+        return parse_primary(parser, out);
+    }
+    AstExpr *number = ast_new(parser, AST_NUMBER, parser->token.position);
+    bool is_negative = parser_accept(parser, "-");
+    uint64_t count;
+    TRY(parse_unsigned(parser, &count));
+    number->name = arena_printf(parser->arena, "%s%" PRIu64, is_negative ? "-" : "", count);
+    *out = number;
     return OK;
 }
 
 MUST_CHECK static Status parse_limit(Parser *parser, AstQuery *query) {
     query->has_limit = true;
-    TRY(parse_unsigned(parser, &query->limit));
+    TRY(parse_row_count(parser, &query->limit));
     if (parser_accept(parser, ",")) {
         query->offset = query->limit;
-        return parse_unsigned(parser, &query->limit);
+        return parse_row_count(parser, &query->limit);
     }
-    return parser_accept(parser, "OFFSET") ? parse_unsigned(parser, &query->offset) : OK;
+    return parser_accept(parser, "OFFSET") ? parse_row_count(parser, &query->offset) : OK;
 }
 
 MUST_CHECK static Status finish_query(Parser *parser, AstQuery **query) {
     TRY(parse_set_operations(parser, true, query));
     TRY(parse_set_operations(parser, false, query));
     if (parser_accept(parser, "ORDER BY")) {
-        TRY(parse_order_by(parser, *query));
+        TRY(parse_order_keys(parser, &(*query)->depth, &(*query)->order_by));
     }
     if (parser_accept(parser, "LIMIT")) {
         TRY(parse_limit(parser, *query));
@@ -229,11 +257,12 @@ MUST_CHECK static Status parse_common_table(Parser *parser, AstCommonTable *tabl
 }
 
 Status parse_with(Parser *parser, AstQuery *with) {
-    static const MissingFeature missing[] = {{"WITH RECURSIVE", NULL}};
-    TRY(parser_refuse(parser, missing, COUNT_OF(missing)));
     *with = (AstQuery){.position = parser->token.position};
-    for (bool more = parser_accept(parser, "WITH"); more; more = parser_accept(parser, ",")) {
-        AstCommonTable table = {0};
+    bool may_recurse =
+        !parser_sees(parser, "WITH RECURSIVE AS") && parser_accept(parser, "WITH RECURSIVE");
+    bool more = may_recurse || parser_accept(parser, "WITH");
+    for (; more; more = parser_accept(parser, ",")) {
+        AstCommonTable table = {.may_recurse = may_recurse};
         TRY(parse_common_table(parser, &table));
         LIST_PUSH(parser->arena, &with->common_tables, table);
         deepen(with, table.query->depth);

@@ -16,13 +16,12 @@
 #include <stddef.h>
 #include <strings.h>
 
-bool bind_has_aggregate(const AstExpr *ast) {
-    LIST_EACH (operand, &ast->operands) {
-        if (bind_has_aggregate(*operand)) {
-            return true;
-        }
-    }
+static bool is_aggregate(const AstExpr *ast) {
     return ast->kind == AST_CALL && aggregate_exists(ast->name);
+}
+
+bool bind_has_aggregate(const AstExpr *ast) {
+    return bind_contains(ast, is_aggregate);
 }
 
 const Expr *bind_group_key(const Scope *scope, const AstExpr *ast) {
@@ -38,7 +37,9 @@ const Expr *bind_group_key(const Scope *scope, const AstExpr *ast) {
     }
     /* What is wrong with it, if anything, comes out when it is bound part by part. */
     const Expr *expr;
-    if (bind_expr(grouping->input, ast, &expr) != OK || !expr->reads_columns) {
+    Scope input = *grouping->input;
+    input.lambda_parameters = scope->lambda_parameters;
+    if (bind_expr(&input, ast, &expr) != OK || !expr->reads_columns) {
         return NULL;
     }
     LIST_EACH (key, &grouping->aggregate->keys) {
@@ -110,6 +111,9 @@ MUST_CHECK static Status add_aggregate(const Scope *scope, const AstExpr *ast, E
         return fail(ER_NOT_SUPPORTED,
                     "%s() in a subquery must read a column of that subquery's own tables",
                     ast->name);
+    }
+    if (ast->order_by.count > 0) {
+        return fail(ER_NOT_SUPPORTED, "Dory does not support ORDER BY inside an aggregate yet");
     }
     bool is_count = strcasecmp(ast->name, "count") == 0;
     if (is_count && ast->is_distinct && arguments.count > 1) {

@@ -23,6 +23,7 @@ typedef struct Field {
     const char *name;
     AstTableName table; /* Either part may be NULL. */
     ColumnId id;
+    ColumnOrigin origin;
     bool needs_qualifier; /* USING has merged it into another. */
     bool is_hidden;       /* It can be named, but `*` leaves it out. */
 } Field;
@@ -44,6 +45,7 @@ typedef struct CommonTable {
 /* A query within the statement, in case it is written again. */
 typedef struct NestedQuery {
     Bytes spelling;
+    const TableSchema *view; /* Whose text it is part of, or NULL. */
     const CommonTable *common_tables;
     PlanNode *node;
     ColumnList columns;
@@ -87,6 +89,13 @@ typedef enum AliasUse {
     ALIASES_FIRST,    /* In ORDER BY. */
 } AliasUse;
 
+/* A name that a lambda gives, which hides any column of that name. */
+typedef struct LambdaParameter {
+    const char *name;
+    const Expr *value;
+    const struct LambdaParameter *previous;
+} LambdaParameter;
+
 /* What names mean at one place in a statement. A clause copies it and changes what differs. */
 struct Scope {
     Plan *plan;
@@ -94,7 +103,10 @@ struct Scope {
     const Scope *outer; /* Where this subquery stands; NULL at the top. */
     const CommonTable *common_tables;
     NestedQueryList *nested_queries; /* Of the whole statement, or NULL. */
-    const char *clause;              /* For messages. */
+    const Relation *view;            /* Whose definition this is, or NULL. */
+    size_t view_depth;
+    const char *clause;                       /* For messages. */
+    const LambdaParameter *lambda_parameters; /* The innermost first. */
     FieldList fields;
     AliasList aliases;
     AliasUse alias_use;
@@ -115,6 +127,8 @@ const Expr *bind_field(const Scope *scope, const Field *field, SourcePosition po
 MUST_CHECK Status bind_check_grouped(const Scope *scope, ExprList others);
 
 MUST_CHECK Status bind_expr(const Scope *scope, const AstExpr *ast, const Expr **out);
+/* A call that has an AST_LAMBDA among its operands. */
+MUST_CHECK Status bind_lambda_call(const Scope *scope, const AstExpr *ast, const Expr **out);
 /* Binds the parts of a row, or anything else as a row of one. */
 MUST_CHECK Status bind_row(const Scope *scope, const AstExpr *ast, ExprList *out);
 MUST_CHECK Status bind_row_comparison(const Scope *scope, AstComparison comparison, ExprList left,
@@ -126,7 +140,9 @@ MUST_CHECK Status bind_subquery(const Scope *scope, const AstExpr *ast, const Ex
 
 /* An AST_SUBQUERY of any number of columns. */
 MUST_CHECK Status bind_row_subquery(const Scope *scope, const AstExpr *ast, ExprList *out);
-/* Neither looks inside subqueries. */
+/* These do not look inside subqueries. */
+bool bind_contains(const AstExpr *ast, bool (*test)(const AstExpr *part));
+bool bind_window_contains(const AstWindow *window, bool (*test)(const AstExpr *part));
 bool bind_has_aggregate(const AstExpr *ast);
 bool bind_has_subquery(const AstExpr *ast);
 MUST_CHECK Status bind_aggregate(const Scope *scope, const AstExpr *ast, const Expr **out);
@@ -138,6 +154,9 @@ const Expr *bind_group_key(const Scope *scope, const AstExpr *ast);
 MUST_CHECK Status bind_from(const Scope *scope, const AstTable *ast, Source *out);
 /* A table's rows as its model defines them: those of an AGGREGATE table are folded. */
 MUST_CHECK Status bind_stored(Plan *plan, const Relation *relation, AstTableName name, Source *out);
+/* The query of a view, under the view's own column names. */
+MUST_CHECK Status bind_view(const Scope *scope, const Relation *view, AstTableName name,
+                            Source *out);
 /* A plain scan. */
 Source bind_relation(Plan *plan, const Relation *relation, AstTableName name);
 /* Gives the fields a table's name and, if there are any, the column names in `aliases`. */
@@ -146,6 +165,8 @@ MUST_CHECK Status bind_rename(const Scope *scope, const char *table, AstNameList
 MUST_CHECK Status bind_query(const Scope *scope, const AstQuery *ast, Source *out);
 /* The same, for a derived table or a subquery whose rows are read as they are. */
 MUST_CHECK Status bind_nested_query(const Scope *scope, const AstQuery *ast, Source *out);
+/* What its LIMIT clause says. The count is NO_LIMIT if there is none, or a negative one. */
+MUST_CHECK Status bind_limit(const Scope *scope, const AstQuery *ast, LimitPlan *out);
 /* A SELECT with its ORDER BY. */
 MUST_CHECK Status bind_select(const Scope *scope, const AstQuery *ast, Source *out);
 /* Sorts what is no SELECT, by its fields. */

@@ -30,6 +30,35 @@ static const Comparison comparisons[] = {
     [AST_NULL_SAFE_EQUAL] = COMPARE_NULL_SAFE_EQUAL,
 };
 
+static bool order_contains(AstOrderList keys, bool (*test)(const AstExpr *part)) {
+    LIST_EACH (key, &keys) {
+        if (bind_contains(key->expr, test)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool list_contains(AstExprList list, bool (*test)(const AstExpr *part)) {
+    LIST_EACH (item, &list) {
+        if (bind_contains(*item, test)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool bind_window_contains(const AstWindow *window, bool (*test)(const AstExpr *part)) {
+    return list_contains(window->partition_by, test) || order_contains(window->order_by, test);
+}
+
+bool bind_contains(const AstExpr *ast, bool (*test)(const AstExpr *part)) {
+    bool is_call = ast->kind == AST_CALL || ast->kind == AST_WINDOW_CALL;
+    return test(ast) || list_contains(ast->operands, test) ||
+           (is_call && order_contains(ast->order_by, test)) ||
+           (ast->kind == AST_WINDOW_CALL && bind_window_contains(ast->window, test));
+}
+
 MUST_CHECK static Status bind_operands(const Scope *scope, const AstExpr *ast, ExprList *out) {
     *out = (ExprList){0};
     LIST_EACH (operand, &ast->operands) {
@@ -198,10 +227,17 @@ MUST_CHECK static Status build(const Scope *scope, const AstExpr *ast, ExprList 
         return resolver->system_variable(resolver->context, ast->name, ast->is_global, out);
     case AST_USER_VARIABLE:
         return resolver->user_variable(resolver->context, ast->name, out);
+    case AST_PARAMETER:
+        if (resolver->parameter == NULL) {
+            return fail(ER_PARSE, "? can stand only in a prepared statement");
+        }
+        return resolver->parameter(resolver->context, ast->parameter_index, out);
+    case AST_WINDOW_CALL:
+        return fail(ER_NOT_SUPPORTED, "Dory does not support window functions yet");
     case AST_CALL:
-        if (ast->is_distinct) {
-            return fail(ER_WRONG_ARGUMENTS, "%s() is no aggregate, so it cannot take DISTINCT",
-                        ast->name);
+        if (ast->is_distinct || ast->order_by.count > 0) {
+            return fail(ER_WRONG_ARGUMENTS, "%s() is no aggregate, so it cannot take %s", ast->name,
+                        ast->is_distinct ? "DISTINCT" : "ORDER BY");
         }
         return expr_call(query, ast->name, operands.items, operands.count, out);
     case AST_CAST:
@@ -237,6 +273,15 @@ MUST_CHECK static Status build(const Scope *scope, const AstExpr *ast, ExprList 
     }
 }
 
+static bool takes_lambda(const AstExpr *call) {
+    LIST_EACH (operand, &call->operands) {
+        if ((*operand)->kind == AST_LAMBDA) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Status bind_expr(const Scope *scope, const AstExpr *ast, const Expr **out) {
     TRY(query_check(scope->plan->query));
     *out = scope->grouping != NULL ? bind_group_key(scope, ast) : NULL;
@@ -251,6 +296,13 @@ Status bind_expr(const Scope *scope, const AstExpr *ast, const Expr **out) {
     }
     if (ast->kind == AST_CALL && aggregate_exists(ast->name)) {
         return bind_aggregate(scope, ast, out);
+    }
+    if (ast->kind == AST_CALL && takes_lambda(ast)) {
+        return bind_lambda_call(scope, ast, out);
+    }
+    if (ast->kind == AST_LAMBDA) {
+        return bind_locate(fail(ER_PARSE, "Only a function of arrays can take a lambda"),
+                           ast->position);
     }
     if (ast->kind == AST_COMPARE) {
         return bind_comparisons(scope, ast, ast->comparison, out);

@@ -36,17 +36,22 @@ Source bind_relation(Plan *plan, const Relation *relation, AstTableName name) {
 
 Status bind_rename(const Scope *scope, const char *table, AstNameList aliases,
                    SourcePosition position, FieldList *fields) {
-    if (aliases.count > 0 && aliases.count != fields->count) {
+    size_t visible_count = 0;
+    LIST_EACH (field, fields) {
+        visible_count += !field->is_hidden;
+    }
+    if (aliases.count > 0 && aliases.count != visible_count) {
         return bind_locate(fail(ER_WRONG_NUMBER_OF_COLUMNS,
                                 "'%s' has %zu columns, but %zu names are given for them", table,
-                                fields->count, aliases.count),
+                                visible_count, aliases.count),
                            position);
     }
     FieldList renamed = {0};
     for (size_t index = 0; index < fields->count; index++) {
         Field field = fields->items[index];
         field.table = (AstTableName){.name = table};
-        field.name = aliases.count > 0 ? aliases.items[index] : field.name;
+        field.origin.table_alias = field.origin.column != NULL ? table : NULL;
+        field.name = index < aliases.count ? aliases.items[index] : field.name;
         LIST_PUSH(scope->plan->query->arena, &renamed, field);
     }
     *fields = renamed;
@@ -74,16 +79,39 @@ MUST_CHECK static Status read_common_table(Plan *plan, const CommonTable *table,
     return OK;
 }
 
+/* Also fills in the name's database. */
+MUST_CHECK static Status find_relation(const Scope *scope, AstTableName *name,
+                                       const Relation **out) {
+    const Resolver *resolver = scope->resolver;
+    if (name->database == NULL) {
+        name->database = scope->view != NULL ? scope->view->schema->query_database
+                                             : scope->plan->query->database;
+    }
+    if (scope->view != NULL && resolver->relation_in_view != NULL) {
+        return resolver->relation_in_view(resolver->context, scope->view, name, out);
+    }
+    return resolver->relation(resolver->context, name, out);
+}
+
 MUST_CHECK static Status bind_named(const Scope *scope, AstTableName name, Source *out) {
     for (const CommonTable *table = scope->common_tables; table != NULL; table = table->previous) {
         if (name.database == NULL && strcmp(table->name, name.name) == 0) {
+            if (name.partitions.names.count > 0) {
+                return fail(ER_WRONG_ARGUMENTS, "'%s' is a query, and has no partitions",
+                            name.name);
+            }
             return read_common_table(scope->plan, table, out);
         }
     }
     const Relation *relation;
-    TRY(scope->resolver->relation(scope->resolver->context, &name, &relation));
-    name.database = name.database != NULL ? name.database : scope->plan->query->database;
-    return bind_stored(scope->plan, relation, name, out);
+    TRY(find_relation(scope, &name, &relation));
+    bool is_view = relation->schema != NULL && relation->schema->model == MODEL_VIEW;
+    TRY(is_view ? bind_view(scope, relation, name, out)
+                : bind_stored(scope->plan, relation, name, out));
+    LIST_EACH (field, &out->fields) {
+        field->origin = (ColumnOrigin){name.database, name.name, name.name, field->name};
+    }
+    return OK;
 }
 
 MUST_CHECK static Status bind_numbers(Plan *plan, const AstTable *ast, Source *out) {
@@ -199,7 +227,7 @@ MUST_CHECK static Status merge_columns(Plan *plan, const AstJoin *ast, Pairing *
     LIST_EACH (field, &candidates) {
         size_t match_count;
         bind_find_field(pairing->sides[1].fields, (AstTableName){0}, field->name, &match_count);
-        if (match_count > 0 && !field->needs_qualifier) {
+        if (match_count > 0 && !field->needs_qualifier && !field->is_hidden) {
             TRY(merge_column(plan, pairing, field->name));
         }
     }
@@ -291,6 +319,8 @@ Status bind_from(const Scope *scope, const AstTable *ast, Source *out) {
         break;
     case AST_TABLE_JOIN:
         return bind_join(scope, ast, out);
+    case AST_TABLE_LATERAL:
+        return fail(ER_NOT_SUPPORTED, "Dory does not support LATERAL VIEW yet");
     }
     if (ast->alias == NULL) {
         return OK;

@@ -12,6 +12,7 @@
 #include "types/type.h"
 
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 MUST_CHECK static Status bind_common_tables(Scope *scope, const AstQuery *ast) {
@@ -25,6 +26,9 @@ MUST_CHECK static Status bind_common_tables(Scope *scope, const AstQuery *ast) {
                     fail(ER_NONUNIQ_TABLE, "Not unique table/alias: '%s'", written->name),
                     written->position);
             }
+        }
+        if (written->may_recurse) {
+            return fail(ER_NOT_SUPPORTED, "Dory does not support WITH RECURSIVE yet");
         }
         Source source;
         TRY(bind_query(scope, written->query, &source));
@@ -140,6 +144,30 @@ MUST_CHECK static Status bind_set_operation(const Scope *scope, const AstQuery *
     return tree_check_height(scope->plan, out->node);
 }
 
+/* Leaves `*out` alone if the count is absent or negative. */
+MUST_CHECK static Status bind_row_count(const Scope *scope, const AstExpr *ast, uint64_t *out) {
+    if (ast == NULL) {
+        return OK;
+    }
+    const Expr *count;
+    TRY(bind_expr(scope, ast, &count));
+    /* Some clients send every parameter as text. */
+    TRY(expr_cast(scope->plan->query, count, type_of(TYPE_LARGEINT), &count));
+    if (count->kind != EXPR_CONSTANT) {
+        return bind_locate(fail(ER_WRONG_ARGUMENTS, "LIMIT takes whole numbers"), ast->position);
+    }
+    if (!count->value.is_null && count->value.integer >= 0) {
+        *out = (uint64_t)LESSER(count->value.integer, INT64_MAX);
+    }
+    return OK;
+}
+
+Status bind_limit(const Scope *scope, const AstQuery *ast, LimitPlan *out) {
+    *out = (LimitPlan){.count = NO_LIMIT};
+    TRY(bind_row_count(scope, ast->limit, &out->count));
+    return bind_row_count(scope, ast->offset, &out->offset);
+}
+
 Status bind_query(const Scope *scope, const AstQuery *ast, Source *out) {
     TRY(query_check(scope->plan->query));
     Scope inner = *scope;
@@ -157,8 +185,8 @@ Status bind_query(const Scope *scope, const AstQuery *ast, Source *out) {
         }
         TRY(bind_order(&inner, ast, out));
     }
-    if (ast->has_limit) {
-        out->node = tree_limit(scope->plan, out->node, ast->offset, ast->limit);
-    }
+    LimitPlan limit;
+    TRY(bind_limit(scope, ast, &limit));
+    out->node = tree_limit(scope->plan, out->node, limit.offset, limit.count);
     return tree_check_height(scope->plan, out->node);
 }

@@ -42,8 +42,8 @@ static Bytes spell(Arena *arena, Bytes sql) {
 }
 
 static bool is_same_query(const Plan *plan, const NestedQuery *left, const NestedQuery *right) {
-    bool is_same =
-        left->common_tables == right->common_tables && bytes_equal(left->spelling, right->spelling);
+    bool is_same = left->view == right->view && left->common_tables == right->common_tables &&
+                   bytes_equal(left->spelling, right->spelling);
     for (size_t index = 0; is_same && index < left->columns.count; index++) {
         is_same = type_equal(plan_column(plan, left->columns.items[index])->type,
                              plan_column(plan, right->columns.items[index])->type);
@@ -74,6 +74,7 @@ Status bind_nested_query(const Scope *scope, const AstQuery *ast, Source *out) {
         return OK;
     }
     NestedQuery query = {.spelling = spell(plan->query->arena, ast->text),
+                         .view = scope->view != NULL ? scope->view->schema : NULL,
                          .common_tables = scope->common_tables,
                          .node = out->node,
                          .columns = bind_field_columns(plan, out->fields)};

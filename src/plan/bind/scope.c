@@ -1,5 +1,6 @@
 /* Finds what a column's name refers to. */
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -10,6 +11,8 @@
 #include "plan/tree.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
+#include "types/type.h"
+#include "types/value.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -164,13 +167,40 @@ MUST_CHECK static Status find_column(const Scope *scope, const AstExpr *ast, con
     return OK;
 }
 
-Status bind_column(const Scope *scope, const AstExpr *ast, const Expr **out) {
-    *out = NULL;
-    for (const Scope *level = scope; level != NULL; level = level->outer) {
+static const Expr *find_lambda_parameter(const Scope *scope, const char *name) {
+    const LambdaParameter *parameter = scope->lambda_parameters;
+    while (parameter != NULL && strcasecmp(parameter->name, name) != 0) {
+        parameter = parameter->previous;
+    }
+    return parameter != NULL ? parameter->value : NULL;
+}
+
+/* Leaves `*out` NULL if the name means nothing. Failing a column, `s.f` is a field of `s`. */
+MUST_CHECK static Status resolve(const Scope *scope, const AstExpr *ast, const Expr **out) {
+    *out = ast->qualifier.name == NULL ? find_lambda_parameter(scope, ast->name) : NULL;
+    for (const Scope *level = scope; level != NULL && *out == NULL; level = level->outer) {
         TRY(find_column(level, ast, out));
-        if (*out != NULL) {
-            return OK;
-        }
+    }
+    if (*out != NULL || ast->qualifier.name == NULL) {
+        return OK;
+    }
+    AstExpr whole = *ast;
+    whole.name = ast->qualifier.name;
+    whole.qualifier = (AstTableName){.name = ast->qualifier.database};
+    Query *query = scope->plan->query;
+    const Expr *arguments[] = {
+        NULL, expr_constant(query, type_of(TYPE_STRING), (Value){.text = bytes_of(ast->name)})};
+    TRY(resolve(scope, &whole, &arguments[0]));
+    if (arguments[0] == NULL || arguments[0]->type.id != TYPE_STRUCT) {
+        return OK;
+    }
+    return bind_locate(expr_call(query, "struct_element", arguments, 2, out), ast->position);
+}
+
+Status bind_column(const Scope *scope, const AstExpr *ast, const Expr **out) {
+    TRY(resolve(scope, ast, out));
+    if (*out != NULL) {
+        return OK;
     }
     return bind_locate(
         fail(ER_BAD_FIELD, "Unknown column '%s' in %s", written_name(scope, ast), scope->clause),

@@ -57,6 +57,31 @@ static bool has_field(FieldList fields, const Field *wanted) {
     return false;
 }
 
+/* Applies `* REPLACE` to the items from `first` on. */
+MUST_CHECK static Status replace_items(const AstSelectItem *star, size_t first, ItemList items) {
+    LIST_EACH (replacement, &star->replacements) {
+        size_t match_count = 0;
+        for (Item *item = items.items + first; item < items.items + items.count; item++) {
+            if (item->syntax == NULL && strcasecmp(item->name, replacement->alias) == 0) {
+                *item = (Item){.name = item->name,
+                               .syntax = replacement->expr,
+                               .has_alias = true,
+                               .position = replacement->expr->position};
+                match_count++;
+            }
+        }
+        if (match_count != 1) {
+            return bind_locate(
+                match_count == 0
+                    ? fail(ER_BAD_FIELD, "Unknown column '%s' in REPLACE", replacement->alias)
+                    : fail(ER_AMBIGUOUS_FIELD, "Column '%s' in REPLACE is ambiguous",
+                           replacement->alias),
+                replacement->expr->position);
+        }
+    }
+    return OK;
+}
+
 MUST_CHECK static Status expand_star(const Scope *scope, const AstExpr *star, ItemList *items) {
     FieldList exceptions = {0};
     TRY(find_exceptions(scope, star, &exceptions));
@@ -82,14 +107,21 @@ MUST_CHECK static Status list_items(Scope *scope, const AstSelect *select, ItemL
     LIST_EACH (item, &select->items) {
         const AstExpr *ast = item->expr;
         if (ast->kind == AST_STAR) {
+            size_t first = items->count;
             TRY(expand_star(scope, ast, items));
+            TRY(replace_items(item, first, *items));
             continue;
         }
         const char *name = ast->kind == AST_COLUMN ? ast->name : arena_text(arena, item->text);
         name = item->alias != NULL ? item->alias : name;
+        size_t match_count;
+        Field field = ast->kind == AST_COLUMN
+                          ? bind_find_field(scope->fields, ast->qualifier, ast->name, &match_count)
+                          : (Field){0};
         LIST_PUSH(arena, items,
                   {.name = name,
                    .syntax = ast,
+                   .field = field,
                    .has_alias = item->alias != NULL,
                    .position = ast->position});
     }
@@ -195,7 +227,8 @@ MUST_CHECK static Status bind_items(Scope *scope, ItemList items, AssignmentList
         if (item->has_alias && (!is_own || bind_has_aggregate(item->syntax))) {
             plan_column(plan, id)->name = item->name;
         }
-        LIST_PUSH(plan->query->arena, fields, {.name = item->name, .id = id});
+        LIST_PUSH(plan->query->arena, fields,
+                  {.name = item->name, .id = id, .origin = item->field.origin});
         LIST_PUSH(plan->query->arena, &aliases, {item->name, item->syntax, id});
     }
     scope->aliases = aliases;
@@ -302,6 +335,9 @@ MUST_CHECK static Status bind_output(Scope scope, const AstQuery *ast, ItemList 
 Status bind_select(const Scope *scope, const AstQuery *ast, Source *out) {
     Plan *plan = scope->plan;
     const AstSelect *select = &ast->select;
+    if (select->grouping_sets.count > 0 || select->qualify != NULL) {
+        return fail(ER_NOT_SUPPORTED, "Dory does not support grouping sets or QUALIFY yet");
+    }
     Source from = {0};
     if (select->from == NULL) {
         from.node = tree_one_row(plan);

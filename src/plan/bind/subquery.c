@@ -13,13 +13,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-bool bind_has_subquery(const AstExpr *ast) {
-    LIST_EACH (operand, &ast->operands) {
-        if (bind_has_subquery(*operand)) {
-            return true;
-        }
-    }
+static bool is_subquery(const AstExpr *ast) {
     return ast->kind == AST_SUBQUERY || ast->kind == AST_EXISTS || ast->kind == AST_ANY;
+}
+
+bool bind_has_subquery(const AstExpr *ast) {
+    return bind_contains(ast, is_subquery);
 }
 
 static PlanNode *attach(const Scope *scope, JoinKind kind, PlanNode *subquery) {
@@ -139,7 +138,9 @@ MUST_CHECK static Status bind_inner(const Scope *scope, const AstExpr *ast, Sour
                    .resolver = scope->resolver,
                    .outer = scope,
                    .common_tables = scope->common_tables,
-                   .nested_queries = scope->nested_queries};
+                   .nested_queries = scope->nested_queries,
+                   .view = scope->view,
+                   .view_depth = scope->view_depth};
     return ast->kind == AST_EXISTS ? bind_query(&inner, ast->query, out)
                                    : bind_nested_query(&inner, ast->query, out);
 }
