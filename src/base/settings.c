@@ -35,6 +35,8 @@ static const SettingDef session_settings[] = {
     {.name = "catalog_trash_expire_second", INTEGER(catalog_trash_expire_second, 0, INT32_MAX),
      .is_global = true, .initial = "86400",
      .help = "Seconds for which what was dropped can be recovered."},
+    {.name = "cte_max_recursion_depth", INTEGER(cte_max_recursion_depth, 0, INT64_MAX),
+     .initial = "1000", .help = "The most rounds of a recursive WITH."},
     {.name = "default_order_by_limit", INTEGER(default_order_by_limit, INT64_MIN, INT64_MAX),
      .initial = "-1", .help = "Caps an ORDER BY that has no LIMIT. Negative for no cap."},
     {.name = "disable_auto_compaction", BOOLEAN(disable_auto_compaction), .is_global = true,

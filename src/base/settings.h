@@ -22,6 +22,7 @@ typedef struct Settings {
     int64_t wait_timeout_seconds;
     int64_t net_write_timeout_seconds;
     int64_t interactive_timeout_seconds;
+    int64_t cte_max_recursion_depth;
     int64_t segment_rows;
     int64_t segcompaction_threshold_segment_num;
     int64_t segcompaction_small_threshold;

@@ -88,7 +88,7 @@ static void errors_give_their_position_in_the_whole_text(void **state) {
     assert_int_equal(parse_statement(*state, &lexer, &statement), ER_PARSE);
     assert_non_null(strstr(status_message(), "line 3, column 8 near 'WHERE"));
     assert_int_equal(parse(*state, " /* nothing */ ", &statement), ER_EMPTY_QUERY);
-    assert_int_equal(parse(*state, "WITH RECURSIVE r AS (SELECT 1) SELECT 1", &statement),
+    assert_int_equal(parse(*state, "SELECT 1 FROM t TABLESAMPLE (1 ROWS)", &statement),
                      ER_NOT_SUPPORTED);
 }
 
