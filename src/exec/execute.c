@@ -11,7 +11,6 @@
 #include "exec/flow/outbox.h"
 #include "exec/flow/projector.h"
 #include "exec/operators.h"
-#include "exec/rows/spool.h"
 #include "expr/expr.h"
 #include "plan/plan.h"
 #include "types/type.h"
@@ -29,10 +28,13 @@ enum {
 
 MUST_CHECK static Status run_operator(Operator *op) {
     static Status (*const operators[])(Operator *) = {
-        [PLAN_SCAN] = run_scan,   [PLAN_FILTER] = run_filter,       [PLAN_PROJECT] = run_project,
-        [PLAN_JOIN] = run_join,   [PLAN_AGGREGATE] = run_aggregate, [PLAN_SORT] = run_sort,
-        [PLAN_LIMIT] = run_limit, [PLAN_UNION_ALL] = run_union_all, [PLAN_SHARED] = run_shared,
-        [PLAN_WRITE] = run_write, [PLAN_VALIDATE] = run_validate,
+        [PLAN_SCAN] = run_scan,           [PLAN_FILTER] = run_filter,
+        [PLAN_PROJECT] = run_project,     [PLAN_JOIN] = run_join,
+        [PLAN_AGGREGATE] = run_aggregate, [PLAN_SORT] = run_sort,
+        [PLAN_LIMIT] = run_limit,         [PLAN_UNION_ALL] = run_union_all,
+        [PLAN_SHARED] = run_shared,       [PLAN_WRITE] = run_write,
+        [PLAN_VALIDATE] = run_validate,   [PLAN_WINDOW] = run_window,
+        [PLAN_RECURSION] = run_recursion, [PLAN_WORKING_TABLE] = run_working_table,
     };
     return operators[op->node->kind](op);
 }
@@ -76,7 +78,7 @@ Status execute_plan(Plan *plan, const ExecuteOptions *options) {
                            .is_profiled = options->profile,
                            .run = run_operator,
                            .arena = arena,
-                           .shared = ARENA_ARRAY(arena, Spool *, plan->shared_count)};
+                           .shared = ARENA_ARRAY(arena, SharedRows, plan->shared_count)};
     execution.arrivals = ARENA_ARRAY(arena, uint64_t, execution.slot_count);
     Consumer consumer = result_consumer(&execution, options);
     return execution_run(&execution, NULL, plan->root, consumer, (Hints){0});
@@ -98,6 +100,7 @@ static double own_bytes(const Plan *plan, const PlanNode *node) {
                (double)(node->scan.columns.count * ENCODED_VALUE_BYTES);
     case PLAN_JOIN:
         return rows_bytes(plan, node->children.items[1], node->children.items[1]->estimated_rows);
+    case PLAN_WINDOW:
     case PLAN_WRITE:
         return rows_bytes(plan, node->children.items[0], node->children.items[0]->estimated_rows);
     case PLAN_AGGREGATE:

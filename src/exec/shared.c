@@ -32,14 +32,15 @@ Status run_shared(Operator *op) {
     Execution *execution = op->execution;
     const SharedPlan *shared = &op->node->shared;
     PlanNode *root = shared->subplan->root;
-    Spool **spool = &execution->shared[shared->subplan->number];
-    if (*spool == NULL) {
-        SpillFile *file = spill_file_create(execution->arena, op->query);
-        *spool = spool_create(execution->arena, op->query->budget, file, root->outputs.count);
-        Filling filling = {.op = op, .spool = *spool};
+    SharedRows *rows = &execution->shared[shared->subplan->number];
+    if (rows->spool == NULL) {
+        Arena *arena = rows->arena != NULL ? rows->arena : execution->arena;
+        rows->spool = spool_create(arena, op->query->budget, spill_file_create(arena, op->query),
+                                   root->outputs.count);
+        Filling filling = {.op = op, .spool = rows->spool};
         Consumer consumer = {.consume = keep_batch, .context = &filling};
         TRY(operator_run_child(op, root, consumer, (Hints){0}));
     }
     Projector *projector = projector_of_columns(op, &shared->sources, &root->outputs);
-    return spool_replay(*spool, op, projector_consumer(projector, op->output));
+    return spool_replay(rows->spool, op, projector_consumer(projector, op->output));
 }

@@ -104,6 +104,32 @@ static void add_call_slots(Arena *arena, ExprSlots *slots, AggregateCall *call) 
     add_listed(arena, slots, call->distinct_with);
 }
 
+static void add_optional(Arena *arena, ExprSlots *slots, const Expr **slot) {
+    if (*slot != NULL) {
+        LIST_PUSH(arena, slots, slot);
+    }
+}
+
+static void add_window_slots(Arena *arena, ExprSlots *slots, WindowPlan *window) {
+    add_listed(arena, slots, window->partition);
+    LIST_EACH (key, &window->order) {
+        LIST_PUSH(arena, slots, &key->expr);
+    }
+    LIST_EACH (frame, &window->frames) {
+        add_optional(arena, slots, &frame->start.key);
+        add_optional(arena, slots, &frame->start.bound);
+        add_optional(arena, slots, &frame->end.key);
+        add_optional(arena, slots, &frame->end.bound);
+        LIST_EACH (call, &frame->calls) {
+            add_optional(arena, slots, &call->value);
+            add_optional(arena, slots, &call->fallback);
+        }
+        LIST_EACH (call, &frame->aggregates) {
+            add_call_slots(arena, slots, call);
+        }
+    }
+}
+
 ExprSlots node_expr_slots(const Plan *plan, PlanNode *node) {
     Arena *arena = plan->query->arena;
     ExprSlots slots = {0};
@@ -120,6 +146,10 @@ ExprSlots node_expr_slots(const Plan *plan, PlanNode *node) {
         LIST_EACH (call, &node->aggregate.calls) {
             add_call_slots(arena, &slots, call);
         }
+    } else if (node->kind == PLAN_WINDOW) {
+        add_window_slots(arena, &slots, &node->window);
+    } else if (node->kind == PLAN_EXPLODE) {
+        add_listed(arena, &slots, node->explode.collections);
     }
     return slots;
 }
@@ -143,6 +173,9 @@ ColumnSlots node_input_slots(const Plan *plan, PlanNode *node) {
         }
     } else if (node->kind == PLAN_LIMIT) {
         add_columns(arena, &slots, node->limit.partition);
+    } else if (node->kind == PLAN_RECURSION) {
+        add_columns(arena, &slots, node->recursion.sources[0]);
+        add_columns(arena, &slots, node->recursion.sources[1]);
     } else if (node->kind == PLAN_VALIDATE) {
         add_columns(arena, &slots, node->validate.sources);
     } else if (node->kind == PLAN_WRITE) {
@@ -151,15 +184,16 @@ ColumnSlots node_input_slots(const Plan *plan, PlanNode *node) {
     return slots;
 }
 
-static void add_targets(Arena *arena, ColumnSlots *slots, AssignmentList list) {
-    LIST_EACH (assignment, &list) {
-        LIST_PUSH(arena, slots, &assignment->id);
+/* Adds the `id` of each item of a list. */
+#define ADD_IDS(arena, slots, list)            \
+    LIST_EACH (defined, list) {                \
+        LIST_PUSH(arena, slots, &defined->id); \
     }
-}
 
-static void add_scanned(Arena *arena, ColumnSlots *slots, ScanPlan *scan) {
-    LIST_EACH (column, &scan->columns) {
-        LIST_PUSH(arena, slots, &column->id);
+static void add_window_results(Arena *arena, ColumnSlots *slots, WindowPlan *window) {
+    LIST_EACH (frame, &window->frames) {
+        ADD_IDS(arena, slots, &frame->calls)
+        ADD_IDS(arena, slots, &frame->aggregates)
     }
 }
 
@@ -167,16 +201,22 @@ ColumnSlots node_definition_slots(const Plan *plan, PlanNode *node) {
     Arena *arena = plan->query->arena;
     ColumnSlots slots = {0};
     if (node->kind == PLAN_SCAN) {
-        add_scanned(arena, &slots, &node->scan);
+        ADD_IDS(arena, &slots, &node->scan.columns)
     } else if (node->kind == PLAN_PROJECT) {
-        add_targets(arena, &slots, node->project);
+        ADD_IDS(arena, &slots, &node->project)
     } else if (node->kind == PLAN_JOIN && node->join.kind == JOIN_MARK) {
         LIST_PUSH(arena, &slots, &node->join.mark);
     } else if (node->kind == PLAN_AGGREGATE) {
-        add_targets(arena, &slots, node->aggregate.keys);
-        LIST_EACH (call, &node->aggregate.calls) {
-            LIST_PUSH(arena, &slots, &call->id);
-        }
+        ADD_IDS(arena, &slots, &node->aggregate.keys)
+        ADD_IDS(arena, &slots, &node->aggregate.calls)
+    } else if (node->kind == PLAN_WINDOW) {
+        add_window_results(arena, &slots, &node->window);
+    } else if (node->kind == PLAN_EXPLODE) {
+        ADD_IDS(arena, &slots, &node->explode.columns)
+    } else if (node->kind == PLAN_RECURSION) {
+        add_columns(arena, &slots, node->recursion.columns);
+    } else if (node->kind == PLAN_WORKING_TABLE) {
+        add_columns(arena, &slots, node->working.columns);
     } else if (node->kind == PLAN_UNION_ALL || node->kind == PLAN_SHARED) {
         add_columns(arena, &slots, node->outputs);
     } else if (node->kind == PLAN_VALIDATE) {
@@ -188,7 +228,7 @@ ColumnSlots node_definition_slots(const Plan *plan, PlanNode *node) {
 bool node_passes_child(const PlanNode *node, size_t child) {
     if (node->kind != PLAN_JOIN) {
         return node->kind != PLAN_AGGREGATE && node->kind != PLAN_UNION_ALL &&
-               node->kind != PLAN_VALIDATE;
+               node->kind != PLAN_RECURSION && node->kind != PLAN_VALIDATE;
     }
     switch (node->join.kind) {
     case JOIN_SEMI:
@@ -237,6 +277,15 @@ void node_add_reads(const Plan *plan, PlanNode *node, ColumnSet *set) {
     LIST_EACH (slot, &inputs) {
         column_set_add(plan, set, **slot);
     }
+}
+
+ColumnSet node_defined_set(const Plan *plan, PlanNode *node) {
+    ColumnSet defined = {0};
+    ColumnSlots definitions = node_definition_slots(plan, node);
+    LIST_EACH (slot, &definitions) {
+        column_set_add(plan, &defined, **slot);
+    }
+    return defined;
 }
 
 static void list_columns(const Plan *plan, PlanNode *node, ColumnList *columns) {

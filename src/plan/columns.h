@@ -38,6 +38,7 @@ ExprSlots node_expr_slots(const Plan *plan, PlanNode *node);
 /* Where it names a child's column outside any expression, as a sort key does. */
 ColumnSlots node_input_slots(const Plan *plan, PlanNode *node);
 ColumnSlots node_definition_slots(const Plan *plan, PlanNode *node);
+ColumnSet node_defined_set(const Plan *plan, PlanNode *node);
 /* Whether that child's columns can be among the node's own. */
 bool node_passes_child(const PlanNode *node, size_t child);
 /* Whether it can give a row in which that child's columns are NULL for want of a match. */

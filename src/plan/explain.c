@@ -105,21 +105,70 @@ static void print_join(const Printer *printer, const JoinPlan *join) {
     }
 }
 
-static void print_aggregate(const Printer *printer, const AggregatePlan *aggregate) {
-    text_append(printer->out, aggregate->calls.count == 0 ? "Distinct" : "Aggregate");
-    for (size_t index = 0; index < aggregate->calls.count; index++) {
-        const AggregateCall *call = &aggregate->calls.items[index];
-        print_lead(printer, index, " ");
+static void print_exprs(const Printer *printer, const char *lead, const Expr *const *exprs,
+                        size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        print_lead(printer, index, lead);
+        expr_format(exprs[index], &printer->facts, printer->out);
+    }
+}
+
+static void print_calls(const Printer *printer, const char *lead, AggregateCallList calls) {
+    for (size_t index = 0; index < calls.count; index++) {
+        const AggregateCall *call = &calls.items[index];
+        print_lead(printer, index, lead);
         size_t start = printer->out->length;
         text_printf(printer->out, "%s(", call->signature.name);
-        for (size_t argument = 0; argument < call->signature.argument_count; argument++) {
-            print_lead(printer, argument, "");
-            expr_format(call->arguments[argument], &printer->facts, printer->out);
-        }
+        print_exprs(printer, "", call->arguments, call->signature.argument_count);
         text_append(printer->out, call->signature.argument_count == 0 ? "*)" : ")");
         print_alias(printer, start, call->id);
     }
+}
+
+static void print_aggregate(const Printer *printer, const AggregatePlan *aggregate) {
+    text_append(printer->out, aggregate->calls.count == 0 ? "Distinct" : "Aggregate");
+    print_calls(printer, " ", aggregate->calls);
     print_assignments(printer, " by ", aggregate->keys);
+}
+
+static void print_direction(const Printer *printer, bool is_descending, bool nulls_first) {
+    text_append(printer->out, is_descending ? " DESC" : "");
+    if (nulls_first == is_descending) {
+        text_append(printer->out, nulls_first ? " NULLS FIRST" : " NULLS LAST");
+    }
+}
+
+static void print_edge(const Printer *printer, const char *lead, const FrameEdge *edge) {
+    text_append(printer->out, lead);
+    if (edge->kind == EDGE_VALUE) {
+        expr_format(edge->bound, &printer->facts, printer->out);
+    } else if (edge->kind == EDGE_ROWS) {
+        text_printf(printer->out, "row %+" PRId64, edge->distance);
+    } else {
+        text_append(printer->out, edge->kind == EDGE_PEERS ? "peers" : "unbounded");
+    }
+}
+
+static void print_window(const Printer *printer, const WindowPlan *window) {
+    text_append(printer->out, "Window");
+    LIST_EACH (frame, &window->frames) {
+        const char *lead = frame == window->frames.items ? " " : "; ";
+        LIST_EACH (call, &frame->calls) {
+            text_printf(printer->out, "%s%s", lead, name_of(printer, call->id));
+            lead = ", ";
+        }
+        print_calls(printer, lead, frame->aggregates);
+        if (frame->start.kind != EDGE_PARTITION || frame->end.kind != EDGE_PARTITION) {
+            print_edge(printer, " from ", &frame->start);
+            print_edge(printer, " to ", &frame->end);
+        }
+    }
+    print_exprs(printer, " for each ", window->partition.items, window->partition.count);
+    for (size_t index = 0; index < window->order.count; index++) {
+        const WindowKey *key = &window->order.items[index];
+        print_exprs(printer, index == 0 ? " by " : ", ", &key->expr, 1);
+        print_direction(printer, key->is_descending, key->nulls_first);
+    }
 }
 
 static void print_sort(const Printer *printer, const SortPlan *sort) {
@@ -132,10 +181,7 @@ static void print_sort(const Printer *printer, const SortPlan *sort) {
         const SortKey *key = &sort->keys.items[index];
         print_lead(printer, index, " by ");
         text_append(printer->out, name_of(printer, key->column));
-        text_append(printer->out, key->is_descending ? " DESC" : "");
-        if (key->nulls_first == key->is_descending) {
-            text_append(printer->out, key->nulls_first ? " NULLS FIRST" : " NULLS LAST");
-        }
+        print_direction(printer, key->is_descending, key->nulls_first);
     }
 }
 
@@ -167,6 +213,21 @@ static void print_operation(const Printer *printer, const PlanNode *node) {
         break;
     case PLAN_AGGREGATE:
         print_aggregate(printer, &node->aggregate);
+        break;
+    case PLAN_WINDOW:
+        print_window(printer, &node->window);
+        break;
+    case PLAN_EXPLODE:
+        print_exprs(printer, node->explode.keeps_empty ? "Outer explode " : "Explode ",
+                    node->explode.collections.items, node->explode.collections.count);
+        break;
+    case PLAN_RECURSION:
+        text_printf(printer->out, "Recursion %s", node->recursion.table->name);
+        break;
+    case PLAN_WORKING_TABLE:
+        text_printf(printer->out, "%s of %s",
+                    node->working.reads_all_rounds ? "All rounds" : "Last round",
+                    node->working.table->name);
         break;
     case PLAN_SORT:
         print_sort(printer, &node->sort);

@@ -3,6 +3,7 @@
  * the plan; each is defined by one node. The comments here say what the executor is given. */
 #pragma once
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/query.h"
 #include "connector/connector.h"
 #include "expr/expr.h"
@@ -16,6 +17,7 @@
 #include <stdint.h>
 
 struct PlanNode;
+struct RecursionRows;
 
 typedef struct PlanColumn {
     const char *name;
@@ -32,10 +34,14 @@ typedef enum PlanKind {
     PLAN_PROJECT,
     PLAN_JOIN,
     PLAN_AGGREGATE,
+    PLAN_WINDOW,
+    PLAN_EXPLODE,
     PLAN_SORT,
     PLAN_LIMIT,
     PLAN_UNION_ALL,
     PLAN_SHARED,
+    PLAN_RECURSION,
+    PLAN_WORKING_TABLE,
     PLAN_VALIDATE,
     PLAN_WRITE,
 } PlanKind;
@@ -110,6 +116,83 @@ typedef struct AggregatePlan {
     AggregateCallList calls;
 } AggregatePlan;
 
+typedef enum WindowFunction {
+    WINDOW_ROW_NUMBER,
+    WINDOW_RANK,
+    WINDOW_DENSE_RANK,
+    WINDOW_PERCENT_RANK,
+    WINDOW_CUME_DIST,
+    WINDOW_NTILE,
+    /* The rest pick a value from one row. */
+    WINDOW_LAG,
+    WINDOW_LEAD,
+    WINDOW_NTH_VALUE,
+    WINDOW_LAST_VALUE,
+} WindowFunction;
+
+typedef struct WindowCall {
+    ColumnId id;
+    WindowFunction function;
+    int64_t number;       /* Of tiles, of rows away, or of the row in the frame from 1. */
+    const Expr *value;    /* Only if it picks one. */
+    const Expr *fallback; /* Optional, and of the same type: for when there is no such row. */
+    bool ignores_nulls;
+} WindowCall;
+
+typedef enum EdgeKind {
+    EDGE_PARTITION,
+    EDGE_ROWS,  /* `distance` rows after the current one. */
+    EDGE_PEERS, /* The rows that tie with the current one. */
+    EDGE_VALUE, /* The rows whose `key` is the current row's `bound`, or where they would be. */
+} EdgeKind;
+
+/* A frame starts at the first of the rows that one edge names, and ends at the last of another's.
+ */
+typedef struct FrameEdge {
+    EdgeKind kind;
+    int64_t distance;
+    const Expr *key; /* The window's only order key, in the type of `bound`. */
+    const Expr *bound;
+} FrameEdge;
+
+/* Functions that take no frame are listed under the whole partition. */
+typedef struct WindowFrame {
+    FrameEdge start;
+    FrameEdge end;
+    LIST(WindowCall) calls;
+    AggregateCallList aggregates; /* None is DISTINCT. */
+} WindowFrame;
+
+typedef struct WindowKey {
+    const Expr *expr;
+    bool is_descending;
+    bool nulls_first;
+} WindowKey;
+typedef LIST(WindowKey) WindowKeyList;
+
+/* Adds columns to its child's rows, and gives them in no particular order. */
+typedef struct WindowPlan {
+    ExprList partition;
+    WindowKeyList order;
+    LIST(WindowFrame) frames;
+} WindowPlan;
+
+typedef struct ExplodedColumn {
+    ColumnId id;
+    size_t collection;
+    size_t field; /* Of the collection's type, or EXPLODED_POSITION. */
+} ExplodedColumn;
+
+/* The item's place, as an INT from 0. */
+#define EXPLODED_POSITION SIZE_MAX
+
+/* Repeats each row for each item of its ARRAYs or MAPs, of which the shorter are padded. */
+typedef struct ExplodePlan {
+    ExprList collections;
+    LIST(ExplodedColumn) columns;
+    bool keeps_empty; /* A row with no items comes out once, with NULLs. */
+} ExplodePlan;
+
 typedef struct SortKey {
     ColumnId column;
     bool is_descending;
@@ -143,6 +226,28 @@ typedef struct SharedPlan {
     ColumnList sources; /* For each output, the output of the subplan's root that it copies. */
 } SharedPlan;
 
+/* What a recursion's step reads. */
+typedef struct WorkingTable {
+    const char *name;
+    size_t reader_count;
+    bool keeps_all_rounds;
+    const struct RecursionRows *rows; /* Filled in by the executor while the recursion runs. */
+} WorkingTable;
+
+/* Gives the rows of its first child, then those of its second, which it runs again and again until
+ * that gives none. */
+typedef struct RecursionPlan {
+    WorkingTable *table;
+    ColumnList columns;    /* Those that it defines, and the working table holds. */
+    ColumnList sources[2]; /* Each child's column for each of them. */
+} RecursionPlan;
+
+typedef struct WorkingTablePlan {
+    const WorkingTable *table;
+    ColumnList columns;    /* Those that it defines: one for each of the table's. */
+    bool reads_all_rounds; /* Otherwise only the last. */
+} WorkingTablePlan;
+
 /* Filled in by the executor. */
 typedef struct NodeProfile {
     uint64_t row_count;
@@ -165,11 +270,15 @@ struct PlanNode {
         AssignmentList project;
         JoinPlan join;
         AggregatePlan aggregate;
+        WindowPlan window;
+        ExplodePlan explode;
         SortPlan sort;
         LimitPlan limit;
         /* For each child, its column for each output, of that output's layout and scale. */
         LIST(ColumnList) union_sources;
         SharedPlan shared;
+        RecursionPlan recursion;
+        WorkingTablePlan working;
         ValidatePlan validate;
         WritePlan write;
     };
@@ -191,11 +300,25 @@ typedef struct ResultColumn {
     ColumnOrigin origin;
 } ResultColumn;
 
+typedef struct StarColumn {
+    const char *database; /* Or NULL, as may be the next. */
+    const char *table;
+    const char *name;
+    Bytes replacement; /* What REPLACE puts in its place, as it was written; or empty. */
+} StarColumn;
+
+/* What a `*` stood for, so that a view can keep those columns whatever its tables gain. */
+typedef struct StarExpansion {
+    Bytes text; /* In the statement, with its EXCEPT and REPLACE. */
+    LIST(StarColumn) columns;
+} StarExpansion;
+
 typedef struct Plan {
     Query *query;
     PlanNode *root;
     LIST(PlanColumn) columns; /* Indexed by ColumnId. */
     LIST(ResultColumn) results;
+    LIST(StarExpansion) stars;
     size_t shared_count;
 } Plan;
 

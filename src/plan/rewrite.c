@@ -102,6 +102,16 @@ Status tree_substitute(const Plan *plan, AssignmentList substitution, PlanNode *
      (list).items =                  \
          arena_extend(arena, (list).items, (list).count, (list).count, sizeof *(list).items))
 
+static void detach_window(Arena *arena, WindowPlan *window) {
+    DETACH(arena, window->partition);
+    DETACH(arena, window->order);
+    DETACH(arena, window->frames);
+    LIST_EACH (frame, &window->frames) {
+        DETACH(arena, frame->calls);
+        DETACH(arena, frame->aggregates);
+    }
+}
+
 static void detach_lists(Arena *arena, PlanNode *node) {
     DETACH(arena, node->children);
     DETACH(arena, node->outputs);
@@ -126,6 +136,21 @@ static void detach_lists(Arena *arena, PlanNode *node) {
         LIST_EACH (call, &node->aggregate.calls) {
             DETACH(arena, call->distinct_with);
         }
+        break;
+    case PLAN_WINDOW:
+        detach_window(arena, &node->window);
+        break;
+    case PLAN_EXPLODE:
+        DETACH(arena, node->explode.collections);
+        DETACH(arena, node->explode.columns);
+        break;
+    case PLAN_RECURSION:
+        DETACH(arena, node->recursion.columns);
+        DETACH(arena, node->recursion.sources[0]);
+        DETACH(arena, node->recursion.sources[1]);
+        break;
+    case PLAN_WORKING_TABLE:
+        DETACH(arena, node->working.columns);
         break;
     case PLAN_SORT:
         DETACH(arena, node->sort.keys);
@@ -186,5 +211,22 @@ Status tree_share(Plan *plan, PlanNode **node) {
     ColumnList sources = outputs;
     TRY(tree_copy(plan, *node, &sources, &subplan->root));
     *node = tree_reader(plan, subplan, sources, outputs);
+    return OK;
+}
+
+Status tree_read(Plan *plan, SharedSubplan *subplan, ColumnList *columns, PlanNode **out) {
+    if (tree_free_columns(plan, subplan->root).count > 0) {
+        /* Its rows depend on an outer query's, so there is no one result to share. */
+        return tree_copy(plan, subplan->root, columns, out);
+    }
+    ColumnList sources = *columns;
+    DETACH(plan->query->arena, sources);
+    DETACH(plan->query->arena, *columns);
+    LIST_EACH (column, columns) {
+        *column = plan_twin_column(plan, *column);
+    }
+    ColumnList outputs = *columns;
+    DETACH(plan->query->arena, outputs);
+    *out = tree_reader(plan, subplan, sources, outputs);
     return OK;
 }

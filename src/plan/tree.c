@@ -15,6 +15,7 @@
 #include "types/type.h"
 #include "types/value.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -72,13 +73,22 @@ ColumnId plan_compute(Plan *plan, AssignmentList *list, const Expr *expr) {
     return expr->kind == EXPR_COLUMN ? expr->column : plan_assign(plan, list, expr);
 }
 
-Status call_make(Plan *plan, const char *name, const Expr *argument, AggregateCall *out) {
+Status call_bind(Plan *plan, const char *name, ExprList arguments, AggregateCall *out) {
     *out = (AggregateCall){0};
-    if (argument == NULL) {
-        return aggregate_bind(plan->query, name, NULL, 0, &out->signature);
+    Type *types = ARENA_ARRAY(plan->query->arena, Type, arguments.count);
+    for (size_t index = 0; index < arguments.count; index++) {
+        types[index] = arguments.items[index]->type;
     }
-    TRY(aggregate_bind(plan->query, name, &argument->type, 1, &out->signature));
-    return expr_cast(plan->query, argument, out->signature.arguments[0], &out->arguments[0]);
+    TRY(aggregate_bind(plan->query, name, types, arguments.count, &out->signature));
+    for (size_t index = 0; index < arguments.count; index++) {
+        TRY(expr_cast(plan->query, arguments.items[index], out->signature.arguments[index],
+                      &out->arguments[index]));
+    }
+    return OK;
+}
+
+Status call_make(Plan *plan, const char *name, const Expr *argument, AggregateCall *out) {
+    return call_bind(plan, name, (ExprList){.items = &argument, .count = argument != NULL}, out);
 }
 
 static bool same_exprs(const Expr *const *left, const Expr *const *right, size_t count) {
@@ -269,6 +279,26 @@ bool tree_is_one_row(const PlanNode *root) {
     }
 }
 
+double tree_most_rows(const PlanNode *root) {
+    switch (root->kind) {
+    case PLAN_SCAN:
+        return root->scan.relation->row_count_is_exact ? root->scan.relation->row_count : INFINITY;
+    case PLAN_SHARED:
+    case PLAN_EXPLODE:
+    case PLAN_RECURSION:
+    case PLAN_WORKING_TABLE:
+        return INFINITY;
+    default:
+        break;
+    }
+    double count = 1;
+    LIST_EACH (child, &root->children) {
+        double child_count = tree_most_rows(*child);
+        count = root->kind == PLAN_JOIN ? count * (child_count + 1) : count + child_count;
+    }
+    return count;
+}
+
 bool tree_is_volatile(const Plan *plan, PlanNode *root) {
     ExprSlots slots = node_expr_slots(plan, root);
     LIST_EACH (slot, &slots) {
@@ -315,6 +345,31 @@ Status conjuncts_add_comparison(const Plan *plan, ExprList *conjuncts, Compariso
     TRY(expr_compare(plan->query, comparison, left, right, &test));
     conjuncts_add(plan, conjuncts, test);
     return OK;
+}
+
+Status conjuncts_match_columns(const Plan *plan, ExprList *conjuncts, ColumnList left,
+                               ColumnList right) {
+    for (size_t index = 0; index < left.count; index++) {
+        TRY(conjuncts_add_comparison(plan, conjuncts, COMPARE_NULL_SAFE_EQUAL,
+                                     plan_read(plan, left.items[index]),
+                                     plan_read(plan, right.items[index])));
+    }
+    return OK;
+}
+
+bool window_holds_fixed(const WindowPlan *window, const Expr *expr) {
+    if (expr->is_volatile || expr->kind == EXPR_COLUMN) {
+        return !expr->is_volatile && conjuncts_have(window->partition, expr);
+    }
+    if (conjuncts_have(window->partition, expr)) {
+        return true;
+    }
+    for (size_t index = 0; expr->reads_columns && index < expr->operand_count; index++) {
+        if (!window_holds_fixed(window, expr->operands[index])) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool conjunct_as_key(const Expr *conjunct, ColumnSet side, JoinKey *out) {

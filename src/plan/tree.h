@@ -24,11 +24,13 @@ ColumnId plan_assign(Plan *plan, AssignmentList *list, const Expr *expr);
 /* The same, but a bare column stands for itself. */
 ColumnId plan_compute(Plan *plan, AssignmentList *list, const Expr *expr);
 
-/* Binds `name` and casts `argument`, which is NULL for count(*). The call gets no id. */
+/* Binds `name` and casts the arguments. The call gets no id. */
+MUST_CHECK Status call_bind(Plan *plan, const char *name, ExprList arguments, AggregateCall *out);
+/* The same for one argument, which is NULL for count(*). */
 MUST_CHECK Status call_make(Plan *plan, const char *name, const Expr *argument, AggregateCall *out);
 /* Adds the call to `calls`, with a new id, unless it has its equal. Reads the result. */
 const Expr *call_add(Plan *plan, AggregateCallList *calls, AggregateCall call);
-/* Both of the above. */
+/* call_make(), then call_add(). */
 MUST_CHECK Status call_apply(Plan *plan, AggregateCallList *calls, const char *name,
                              const Expr *argument, const Expr **out);
 
@@ -58,6 +60,8 @@ void tree_flip_join(PlanNode *join);
 MUST_CHECK Status tree_check_height(const Plan *plan, const PlanNode *root);
 /* Whether it certainly gives exactly one row. */
 bool tree_is_one_row(const PlanNode *root);
+/* No more rows than this can come from it. May be infinite. */
+double tree_most_rows(const PlanNode *root);
 bool tree_is_volatile(const Plan *plan, PlanNode *root);
 
 /* Adds the conjuncts of a BOOLEAN to a list, but for TRUE and, as a rule, those that it has. */
@@ -66,6 +70,11 @@ bool conjuncts_have(ExprList conjuncts, const Expr *conjunct);
 MUST_CHECK Status conjuncts_add_comparison(const Plan *plan, ExprList *conjuncts,
                                            Comparison comparison, const Expr *left,
                                            const Expr *right);
+/* Adds a <=> for each pair. */
+MUST_CHECK Status conjuncts_match_columns(const Plan *plan, ExprList *conjuncts, ColumnList left,
+                                          ColumnList right);
+/* Whether rows that agree on the window's partition keys agree on `expr`. */
+bool window_holds_fixed(const WindowPlan *window, const Expr *expr);
 /* Whether `conjunct` is = or <=> between something that reads only columns of `side` and something
  * that reads only others. The former becomes the key's left. */
 bool conjunct_as_key(const Expr *conjunct, ColumnSet side, JoinKey *out);
@@ -83,3 +92,7 @@ MUST_CHECK Status tree_substitute(const Plan *plan, AssignmentList substitution,
 MUST_CHECK Status tree_copy(Plan *plan, PlanNode *root, ColumnList *columns, PlanNode **out);
 /* Makes `*node`, which has no free columns, a reader of a subplan that does what it did. */
 MUST_CHECK Status tree_share(Plan *plan, PlanNode **node);
+/* One more use of a subplan, which may have free columns. Changes `columns`, which are the
+ * subplan's, to those of `*out`. */
+MUST_CHECK Status tree_read(Plan *plan, SharedSubplan *subplan, ColumnList *columns,
+                            PlanNode **out);

@@ -118,6 +118,8 @@ bool parser_sees_query(const Parser *parser);
 MUST_CHECK Status parse_with(Parser *parser, AstQuery *with);
 AstQuery *ast_query_with(Parser *parser, const AstQuery *with, const AstQuery *body);
 MUST_CHECK Status parse_query(Parser *parser, const AstQuery **out);
+/* Either clause may be absent. */
+MUST_CHECK Status parse_order_and_limit(Parser *parser, AstQuery *query);
 /* Goes on from `first`, which was in parentheses and may turn out to start a longer query. */
 MUST_CHECK Status parse_query_tail(Parser *parser, const AstQuery *first, const AstQuery **out);
 /* `[TEMPORARY] PARTITION[S] (p, ...)` or `PARTITION p`. Reads nothing if neither starts here. */

@@ -58,7 +58,9 @@ MUST_CHECK static Status parse_star_replacements(Parser *parser, AstQuery *query
                                                  AstSelectItem *item) {
     do {
         AstSelectItem replacement = {0};
+        const uint8_t *start = parser->token.text.data;
         TRY(parse_part(parser, query, &replacement.expr));
+        replacement.text = bytes_at(start, (size_t)(parser->consumed_end - start));
         parser_accept(parser, "AS");
         TRY(parse_name(parser, &replacement.alias));
         LIST_PUSH(parser->arena, &item->replacements, replacement);
@@ -86,9 +88,11 @@ MUST_CHECK static Status parse_select_item(Parser *parser, AstQuery *query, AstS
     } else {
         TRY(parse_part(parser, query, &item->expr));
     }
+    bool is_star = item->expr->kind == AST_STAR;
+    TRY(is_star ? parse_star_changes(parser, query, item) : OK);
     item->text = bytes_at(start, (size_t)(parser->consumed_end - start));
-    if (item->expr->kind == AST_STAR) {
-        return parse_star_changes(parser, query, item);
+    if (is_star) {
+        return OK;
     }
     if (parser_accept(parser, "AS") || parser_sees_alias(parser) ||
         parser->token.kind == TOKEN_STRING) {
@@ -189,9 +193,6 @@ MUST_CHECK static Status parse_set_operations(Parser *parser, bool is_tight, Ast
     AstQuery *chain = NULL;
     for (AstQueryKind kind; accept_set_operator(parser, is_tight, &kind);) {
         bool keeps_duplicates = !parser_accept(parser, "DISTINCT") && parser_accept(parser, "ALL");
-        if (keeps_duplicates && kind != AST_QUERY_UNION) {
-            return parser_unsupported(parser, "INTERSECT ALL or EXCEPT ALL");
-        }
         if (chain == NULL || chain->kind != kind || chain->keeps_duplicates != keeps_duplicates) {
             chain = wrap_query(parser, kind, *query);
             chain->keeps_duplicates = keeps_duplicates;
@@ -233,15 +234,17 @@ MUST_CHECK static Status parse_limit(Parser *parser, AstQuery *query) {
     return parser_accept(parser, "OFFSET") ? parse_row_count(parser, &query->offset) : OK;
 }
 
+Status parse_order_and_limit(Parser *parser, AstQuery *query) {
+    if (parser_accept(parser, "ORDER BY")) {
+        TRY(parse_order_keys(parser, &query->depth, &query->order_by));
+    }
+    return parser_accept(parser, "LIMIT") ? parse_limit(parser, query) : OK;
+}
+
 MUST_CHECK static Status finish_query(Parser *parser, AstQuery **query) {
     TRY(parse_set_operations(parser, true, query));
     TRY(parse_set_operations(parser, false, query));
-    if (parser_accept(parser, "ORDER BY")) {
-        TRY(parse_order_keys(parser, &(*query)->depth, &(*query)->order_by));
-    }
-    if (parser_accept(parser, "LIMIT")) {
-        TRY(parse_limit(parser, *query));
-    }
+    TRY(parse_order_and_limit(parser, *query));
     return parser_check_depth(parser, (*query)->depth);
 }
 

@@ -23,13 +23,18 @@ struct Operator;
 
 typedef struct Operator Operator;
 
+typedef struct SharedRows {
+    struct Spool *spool; /* NULL until the subplan has run. */
+    Arena *arena;        /* Holds it, if it lasts for only one round of a recursion. */
+} SharedRows;
+
 typedef struct Execution {
     Plan *plan;
     size_t slot_count;
     bool is_profiled;
     MUST_CHECK Status (*run)(Operator *op); /* Picks the function for the node's kind. */
     Arena *arena;                           /* For what outlives an operator. */
-    struct Spool **shared;                  /* The rows of each shared subplan that has run. */
+    SharedRows *shared;                     /* For each shared subplan. */
     /* For each slot, the place of its next row in the order of the source. A scan whose rows have
      * an order sets it for each morsel, so that the later of two writes to a key can win. */
     uint64_t *arrivals;

@@ -69,6 +69,24 @@ bool ordering_holds(Ordering ordering, const Batch *rows) {
     return true;
 }
 
+void order_flag_changes(const Vector *vector, size_t row_count, uint8_t *flags) {
+    if (layout_is_integer(vector->layout) && vector->nulls == NULL) {
+        word_kernels()->mark_changes[vector->layout](vector->values, row_count, flags);
+        return;
+    }
+    const StringView *strings = vector->values;
+    for (size_t row = 1; row < row_count; row++) {
+        bool is_null = vector_is_null(vector, row);
+        if (flags[row] != 0 || is_null != vector_is_null(vector, row - 1)) {
+            flags[row] = 1;
+        } else if (!is_null) {
+            flags[row] = vector->layout == LAYOUT_STRING
+                             ? !string_equal(&strings[row], &strings[row - 1])
+                             : vector_compare(vector, row, vector, row - 1) != 0;
+        }
+    }
+}
+
 static uint64_t integer_prefix(Int128 value) {
     return (uint64_t)GREATER(LESSER(value, INT64_MAX), INT64_MIN) ^ SIGN_BIT;
 }

@@ -29,6 +29,9 @@ int ordering_compare(Ordering ordering, const Vector *left, size_t left_row, con
                      size_t right_row);
 bool ordering_holds(Ordering ordering, const Batch *rows);
 
+/* Sets `flags[row]`, from row 1 on, where a flat vector's value differs from the one before. */
+void order_flag_changes(const Vector *vector, size_t row_count, uint8_t *flags);
+
 /* A value's prefix is a word that never falls as its place in the order rises. */
 void order_prefixes(OrderKey key, const Vector *vector, size_t row_count, uint64_t *out);
 uint64_t order_prefix(OrderKey key, Layout layout, const Value *value);

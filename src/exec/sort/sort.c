@@ -18,6 +18,7 @@
 #include "exec/rows/spool.h"
 #include "exec/sort/merge.h"
 #include "exec/sort/order.h"
+#include "exec/sort/pages.h"
 #include "exec/sort/radix.h"
 #include "expr/expr.h"
 #include "plan/plan.h"
@@ -223,7 +224,8 @@ MUST_CHECK static Status gather_batch(void *context, size_t slot, const Batch *b
     return operator_should_spill(sort->op, held_bytes, wanted_bytes) ? spill_run(sort, state) : OK;
 }
 
-MUST_CHECK static Status finish_in_memory(Sort *sort, Consumer output) {
+/* Moves all rows to slot 0. */
+MUST_CHECK static Status unite_slots(Sort *sort) {
     TRY(per_slot_enter(sort->slots, 0));
     SortState *state = sort->slots->states[0];
     RowStore **others = ARENA_ARRAY(sort->op->arena, RowStore *, sort->slots->count);
@@ -231,7 +233,12 @@ MUST_CHECK static Status finish_in_memory(Sort *sort, Consumer output) {
         SortState *other = sort->slots->states[slot];
         others[slot] = other != NULL ? &other->rows : NULL;
     }
-    TRY(row_store_adopt(sort->op, &state->rows, others, sort->slots->count));
+    return row_store_adopt(sort->op, &state->rows, others, sort->slots->count);
+}
+
+MUST_CHECK static Status finish_in_memory(Sort *sort, Consumer output) {
+    TRY(unite_slots(sort));
+    SortState *state = sort->slots->states[0];
     bool is_cut = false;
     if (state->rows.row_count / 2 >= sort->limit) {
         TRY(cut_by_prefix(sort, state, &is_cut));
@@ -263,6 +270,44 @@ MUST_CHECK static Status finish_on_disk(Sort *sort, Consumer output) {
     runs.spools = sort->runs.items + first;
     runs.count = sort->runs.count - first;
     return runs_merge(op, &runs, sort->limit, output);
+}
+
+Status sort_into_pages(Operator *op, ExprList columns, Ordering ordering, Hints hints,
+                       SortedRows *out) {
+    /* They have no ids, so their places stand in. */
+    ColumnList *inputs = ARENA_NEW(op->arena, ColumnList);
+    Layout *layouts = ARENA_ARRAY(op->arena, Layout, columns.count);
+    for (size_t index = 0; index < columns.count; index++) {
+        LIST_PUSH(op->arena, inputs, (ColumnId)index);
+        layouts[index] = type_layout(columns.items[index]->type);
+    }
+    Sort sort = {.op = op,
+                 .inputs = inputs,
+                 .layouts = layouts,
+                 .ordering = ordering,
+                 .limit = NO_LIMIT,
+                 .file = spill_file_create(op->arena, op->query)};
+    sort.slots = per_slot_create(op, sizeof(SortState), open_state, &sort);
+    PlanNode *child = operator_child(op, 0);
+    Consumer gatherer = {.consume = gather_batch, .context = &sort};
+    Projector *projector = projector_create(op, columns, &child->outputs);
+    TRY(operator_run_child(op, child, projector_consumer(projector, gatherer), hints));
+    *out = (SortedRows){.column_count = columns.count};
+    if (sort.runs.count > 0) {
+        Spool *pages = spool_create(op->arena, op->query->budget, sort.file, columns.count);
+        TRY(finish_on_disk(&sort, (Consumer){.consume = add_to_run, .context = pages}));
+        out->spool = pages;
+        out->row_count = spool_row_count(pages);
+        return OK;
+    }
+    TRY(unite_slots(&sort));
+    SortState *state = sort.slots->states[0];
+    Batch rows = row_store_batch(&state->rows);
+    TRY(radix_sort(op->query, op, ordering, &rows, state->order));
+    out->columns = rows.columns;
+    out->order = (const uint32_t *)state->order->data;
+    out->row_count = rows.row_count;
+    return OK;
 }
 
 static Ordering make_ordering(Operator *op, const ColumnList *inputs) {

@@ -16,12 +16,12 @@
 #include <stddef.h>
 #include <strings.h>
 
-static bool is_aggregate(const AstExpr *ast) {
+bool bind_is_aggregate(const AstExpr *ast) {
     return ast->kind == AST_CALL && aggregate_exists(ast->name);
 }
 
 bool bind_has_aggregate(const AstExpr *ast) {
-    return bind_contains(ast, is_aggregate);
+    return bind_contains(ast, bind_is_aggregate);
 }
 
 const Expr *bind_group_key(const Scope *scope, const AstExpr *ast) {
@@ -50,33 +50,40 @@ const Expr *bind_group_key(const Scope *scope, const AstExpr *ast) {
     return NULL;
 }
 
-MUST_CHECK static Status add_call(const Scope *scope, const AstExpr *ast, const char *name,
-                                  const Expr *argument, ExprList distinct_with, const Expr **out) {
-    AggregateCall call;
-    TRY(call_make(scope->plan, name, argument, &call));
-    call.is_distinct = ast->is_distinct && argument != NULL && !call.signature.ignores_duplicates;
-    call.distinct_with = distinct_with;
-    *out = call_add(scope->plan, &scope->grouping->aggregate->calls, call);
-    return OK;
+/* One aggregate as it was written, on its way to becoming one or two calls. */
+typedef struct Written {
+    Plan *plan;
+    bool is_distinct;
+    AggregateCallList *calls;
+} Written;
+
+static const Expr *add_call(const Written *written, AggregateCall call) {
+    call.is_distinct = written->is_distinct && call.signature.argument_count > 0 &&
+                       !call.signature.ignores_duplicates;
+    return call_add(written->plan, written->calls, call);
 }
 
-MUST_CHECK static Status add_average(const Scope *scope, const AstExpr *ast, const Expr *argument,
-                                     const Expr **out) {
-    /* Where they are the same, the plain sum can serve sum() of the same value as well. */
+MUST_CHECK static Status add_average(const Written *written, ExprList arguments, const Expr **out) {
+    Plan *plan = written->plan;
     AggregateCall sum;
-    TRY(call_make(scope->plan, "sum_wide", argument, &sum));
-    const char *name = sum.signature.result.id == TYPE_LARGEINT ? "sum_wide" : "sum";
+    AggregateCall count;
+    TRY(call_bind(plan, "sum_wide", arguments, &sum));
+    /* Where they are the same, the plain sum can serve sum() of the same value as well. */
+    if (sum.signature.result.id != TYPE_LARGEINT) {
+        TRY(call_make(plan, "sum", sum.arguments[0], &sum));
+    }
+    TRY(call_make(plan, "count", sum.arguments[0], &count));
     const Expr *parts[2];
-    TRY(add_call(scope, ast, name, sum.arguments[0], (ExprList){0}, &parts[0]));
-    TRY(add_call(scope, ast, "count", sum.arguments[0], (ExprList){0}, &parts[1]));
-    return expr_call(scope->plan->query, "average", parts, 2, out);
+    parts[0] = add_call(written, sum);
+    parts[1] = add_call(written, count);
+    return expr_call(plan->query, "average", parts, 2, out);
 }
 
 /* count(DISTINCT a, b) skips the rows in which either is NULL, so it counts `a` where `b` is not.
  */
-MUST_CHECK static Status add_tuple_count(const Scope *scope, const AstExpr *ast, ExprList arguments,
+MUST_CHECK static Status add_tuple_count(const Written *written, ExprList arguments,
                                          const Expr **out) {
-    Query *query = scope->plan->query;
+    Query *query = written->plan->query;
     ExprList others = {0};
     ExprList gaps = {0};
     for (size_t index = 1; index < arguments.count; index++) {
@@ -87,7 +94,29 @@ MUST_CHECK static Status add_tuple_count(const Scope *scope, const AstExpr *ast,
     const Expr *counted;
     TRY(expr_logic(query, EXPR_OR, gaps.items, gaps.count, &parts[0]));
     TRY(expr_case(query, parts, COUNT_OF(parts), &counted));
-    return add_call(scope, ast, "count", counted, others, out);
+    AggregateCall count;
+    TRY(call_make(written->plan, "count", counted, &count));
+    count.distinct_with = written->is_distinct ? others : (ExprList){0};
+    *out = add_call(written, count);
+    return OK;
+}
+
+Status bind_aggregate_call(const Scope *inside, const AstExpr *ast, ExprList arguments,
+                           bool is_distinct, AggregateCallList *calls, const Expr **out) {
+    Written written = {.plan = inside->plan, .is_distinct = is_distinct, .calls = calls};
+    if (ast->order_by.count > 0) {
+        return fail(ER_NOT_SUPPORTED, "Dory does not support ORDER BY inside an aggregate yet");
+    }
+    if (strcasecmp(ast->name, "count") == 0 && ast->is_distinct && arguments.count > 1) {
+        return add_tuple_count(&written, arguments, out);
+    }
+    if (aggregate_is_average(ast->name)) {
+        return add_average(&written, arguments, out);
+    }
+    AggregateCall call;
+    TRY(call_bind(inside->plan, ast->name, arguments, &call));
+    *out = add_call(&written, call);
+    return OK;
 }
 
 static bool reads_only_outer_columns(const Scope *input, ExprList arguments) {
@@ -105,31 +134,6 @@ static bool reads_only_outer_columns(const Scope *input, ExprList arguments) {
     return reads_columns;
 }
 
-MUST_CHECK static Status add_aggregate(const Scope *scope, const AstExpr *ast, ExprList arguments,
-                                       const Expr **out) {
-    if (reads_only_outer_columns(scope->grouping->input, arguments)) {
-        return fail(ER_NOT_SUPPORTED,
-                    "%s() in a subquery must read a column of that subquery's own tables",
-                    ast->name);
-    }
-    if (ast->order_by.count > 0) {
-        return fail(ER_NOT_SUPPORTED, "Dory does not support ORDER BY inside an aggregate yet");
-    }
-    bool is_count = strcasecmp(ast->name, "count") == 0;
-    if (is_count && ast->is_distinct && arguments.count > 1) {
-        return add_tuple_count(scope, ast, arguments, out);
-    }
-    if (arguments.count > 1 || (arguments.count == 0 && !is_count)) {
-        return fail(ER_WRONG_PARAMETER_COUNT, "%s() takes one argument, not %zu", ast->name,
-                    arguments.count);
-    }
-    const Expr *argument = arguments.count == 0 ? NULL : arguments.items[0];
-    if (aggregate_is_average(ast->name)) {
-        return add_average(scope, ast, argument, out);
-    }
-    return add_call(scope, ast, ast->name, argument, (ExprList){0}, out);
-}
-
 Status bind_aggregate(const Scope *scope, const AstExpr *ast, const Expr **out) {
     if (scope->grouping == NULL) {
         return bind_locate(fail(ER_INVALID_GROUP_FUNC_USE, "The aggregate %s() cannot stand in %s",
@@ -139,11 +143,15 @@ Status bind_aggregate(const Scope *scope, const AstExpr *ast, const Expr **out) 
     Scope inside = *scope->grouping->input;
     inside.clause = "an aggregate's argument";
     inside.alias_use = scope->alias_use == ALIASES_UNSEEN ? ALIASES_UNSEEN : ALIASES_EXPANDED;
-    ExprList arguments = {0};
-    LIST_EACH (operand, &ast->operands) {
-        const Expr *argument;
-        TRY(bind_expr(&inside, *operand, &argument));
-        LIST_PUSH(scope->plan->query->arena, &arguments, argument);
+    ExprList arguments;
+    TRY(bind_operands(&inside, ast, &arguments));
+    if (reads_only_outer_columns(&inside, arguments)) {
+        return bind_locate(
+            fail(ER_NOT_SUPPORTED,
+                 "%s() in a subquery must read a column of that subquery's own tables", ast->name),
+            ast->position);
     }
-    return bind_locate(add_aggregate(scope, ast, arguments, out), ast->position);
+    AggregateCallList *calls = &scope->grouping->aggregate->calls;
+    return bind_locate(bind_aggregate_call(&inside, ast, arguments, ast->is_distinct, calls, out),
+                       ast->position);
 }

@@ -15,6 +15,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct Scope;
 
@@ -38,7 +39,8 @@ typedef struct Source {
 typedef struct CommonTable {
     const char *name;
     FieldList fields;
-    SharedSubplan *subplan;
+    SharedSubplan *subplan; /* NULL within its own recursive step, where it has the next. */
+    WorkingTable *working;
     const struct CommonTable *previous;
 } CommonTable;
 
@@ -64,15 +66,40 @@ typedef struct Ungrouped {
     SourcePosition position;
 } Ungrouped;
 
+/* A call of grouping() or grouping_id(). */
+typedef struct SetMarker {
+    ColumnId id;
+    ColumnList keys;
+} SetMarker;
+
 /* A SELECT's aggregation. It gains calls as the clauses above it are bound. */
 typedef struct Grouping {
     const Scope *input;
     AggregatePlan *aggregate;
-    AstExprList key_syntax; /* Each key as it was written, and the column that holds it. */
+    AstExprList written_keys; /* Each key as GROUP BY has it, */
+    AstExprList key_syntax;   /* the same with select items put for their names, and its column. */
     ColumnList key_columns;
     bool has_computed_key;
     LIST(Ungrouped) ungrouped;
+    /* Until bind_grouping_sets(), each stands as one of the aggregate's last keys. */
+    LIST(SetMarker) markers;
 } Grouping;
+
+/* A SELECT's window nodes. They gain calls as its clauses are bound. */
+typedef struct Windows {
+    AstWindowList named;
+    LIST(PlanNode *) nodes;
+} Windows;
+
+/* The select list with its stars spelled out. An item from a star has a field and no syntax. */
+typedef struct Item {
+    const char *name;
+    const AstExpr *syntax;
+    Field field;
+    bool has_alias;
+    SourcePosition position;
+} Item;
+typedef LIST(Item) ItemList;
 
 /* A select item, as other clauses refer to it. */
 typedef struct Alias {
@@ -111,6 +138,7 @@ struct Scope {
     AliasList aliases;
     AliasUse alias_use;
     Grouping *grouping; /* NULL unless rows are groups here. */
+    Windows *windows;   /* NULL unless window functions may stand here. */
     PlanNode **rows;    /* The plan so far, which subqueries are joined to. */
 };
 
@@ -127,6 +155,7 @@ const Expr *bind_field(const Scope *scope, const Field *field, SourcePosition po
 MUST_CHECK Status bind_check_grouped(const Scope *scope, ExprList others);
 
 MUST_CHECK Status bind_expr(const Scope *scope, const AstExpr *ast, const Expr **out);
+MUST_CHECK Status bind_operands(const Scope *scope, const AstExpr *ast, ExprList *out);
 /* A call that has an AST_LAMBDA among its operands. */
 MUST_CHECK Status bind_lambda_call(const Scope *scope, const AstExpr *ast, const Expr **out);
 /* Binds the parts of a row, or anything else as a row of one. */
@@ -143,15 +172,38 @@ MUST_CHECK Status bind_row_subquery(const Scope *scope, const AstExpr *ast, Expr
 /* These do not look inside subqueries. */
 bool bind_contains(const AstExpr *ast, bool (*test)(const AstExpr *part));
 bool bind_window_contains(const AstWindow *window, bool (*test)(const AstExpr *part));
+bool bind_is_aggregate(const AstExpr *ast);
 bool bind_has_aggregate(const AstExpr *ast);
 bool bind_has_subquery(const AstExpr *ast);
 MUST_CHECK Status bind_aggregate(const Scope *scope, const AstExpr *ast, const Expr **out);
+/* Adds to `calls` what the aggregate `ast` needs. Minds its DISTINCT only if `is_distinct`. */
+MUST_CHECK Status bind_aggregate_call(const Scope *inside, const AstExpr *ast, ExprList arguments,
+                                      bool is_distinct, AggregateCallList *calls, const Expr **out);
+bool bind_is_set_marker(const AstExpr *ast);
+MUST_CHECK Status bind_set_marker(const Scope *scope, const AstExpr *ast, const Expr **out);
+/* Turns the node of `grouping`, once it has all its calls, into one that gives each set's rows. */
+MUST_CHECK Status bind_grouping_sets(const Grouping *grouping, AstGroupingSets sets,
+                                     PlanNode *node);
 /* The group key that `ast` spells, or NULL. */
 const Expr *bind_group_key(const Scope *scope, const AstExpr *ast);
+
+bool bind_has_window(const AstExpr *ast);
+bool bind_needs_window(const char *function);
+/* Fails if a named window has the name of another, or extends none that stands before it. */
+MUST_CHECK Status bind_check_windows(AstWindowList named);
+MUST_CHECK Status bind_window_call(const Scope *scope, const AstExpr *ast, const Expr **out);
+/* Fills in the two edges. `key` is the window's order key if it has just one, and otherwise NULL.
+ */
+MUST_CHECK Status bind_frame(const Scope *scope, const AstWindow *ast, const WindowKey *key,
+                             WindowFrame *out);
+/* A constant whole number that is at least `least`. */
+MUST_CHECK Status bind_count(const Scope *scope, const AstExpr *ast, const char *role,
+                             int64_t least, int64_t *out);
 
 /* These take the scope that surrounds a query, which has no fields of its own. */
 
 MUST_CHECK Status bind_from(const Scope *scope, const AstTable *ast, Source *out);
+MUST_CHECK Status bind_lateral_view(const Scope *scope, const AstTable *ast, Source *out);
 /* A table's rows as its model defines them: those of an AGGREGATE table are folded. */
 MUST_CHECK Status bind_stored(Plan *plan, const Relation *relation, AstTableName name, Source *out);
 /* The query of a view, under the view's own column names. */
@@ -159,18 +211,34 @@ MUST_CHECK Status bind_view(const Scope *scope, const Relation *view, AstTableNa
                             Source *out);
 /* A plain scan. */
 Source bind_relation(Plan *plan, const Relation *relation, AstTableName name);
+/* Fails if the two have a table's name in common. */
+MUST_CHECK Status bind_check_unique_tables(FieldList left, FieldList right);
 /* Gives the fields a table's name and, if there are any, the column names in `aliases`. */
 MUST_CHECK Status bind_rename(const Scope *scope, const char *table, AstNameList aliases,
                               SourcePosition position, FieldList *fields);
 MUST_CHECK Status bind_query(const Scope *scope, const AstQuery *ast, Source *out);
 /* The same, for a derived table or a subquery whose rows are read as they are. */
 MUST_CHECK Status bind_nested_query(const Scope *scope, const AstQuery *ast, Source *out);
+MUST_CHECK Status bind_set_operation(const Scope *scope, const AstQuery *ast, Source *out);
+/* Leaves `out->node` NULL if no operand of the union reads `self`. */
+MUST_CHECK Status bind_recursion(const Scope *scope, const AstQuery *ast,
+                                 const AstCommonTable *self, Source *out);
+/* A reader of the last round, with new columns for `fields`. */
+Source bind_working_table(Plan *plan, WorkingTable *table, FieldList fields);
 /* What its LIMIT clause says. The count is NO_LIMIT if there is none, or a negative one. */
 MUST_CHECK Status bind_limit(const Scope *scope, const AstQuery *ast, LimitPlan *out);
+/* Also makes the items the scope's aliases. */
+MUST_CHECK Status bind_list_items(Scope *scope, const AstSelect *select, ItemList *items);
 /* A SELECT with its ORDER BY. */
 MUST_CHECK Status bind_select(const Scope *scope, const AstQuery *ast, Source *out);
 /* Sorts what is no SELECT, by its fields. */
 MUST_CHECK Status bind_order(const Scope *scope, const AstQuery *ast, Source *source);
+/* Gives the source's fields the types of `columns`, and lists the columns that then hold them. */
+MUST_CHECK Status bind_conform(Plan *plan, Source source, ColumnList columns, PlanNode **node,
+                               ColumnList *out);
+/* Widens the types of `columns` to hold the fields of one more branch of a set operation. */
+MUST_CHECK Status bind_widen(Plan *plan, ColumnList columns, FieldList fields,
+                             SourcePosition position);
 /* Casts the fields of each branch to those of `columns`, which the union defines. */
 MUST_CHECK Status bind_union_all(Plan *plan, const Source *branches, size_t branch_count,
                                  ColumnList columns, PlanNode **out);

@@ -59,7 +59,7 @@ bool bind_contains(const AstExpr *ast, bool (*test)(const AstExpr *part)) {
            (ast->kind == AST_WINDOW_CALL && bind_window_contains(ast->window, test));
 }
 
-MUST_CHECK static Status bind_operands(const Scope *scope, const AstExpr *ast, ExprList *out) {
+Status bind_operands(const Scope *scope, const AstExpr *ast, ExprList *out) {
     *out = (ExprList){0};
     LIST_EACH (operand, &ast->operands) {
         const Expr *expr;
@@ -232,9 +232,10 @@ MUST_CHECK static Status build(const Scope *scope, const AstExpr *ast, ExprList 
             return fail(ER_PARSE, "? can stand only in a prepared statement");
         }
         return resolver->parameter(resolver->context, ast->parameter_index, out);
-    case AST_WINDOW_CALL:
-        return fail(ER_NOT_SUPPORTED, "Dory does not support window functions yet");
     case AST_CALL:
+        if (bind_needs_window(ast->name)) {
+            return fail(ER_PARSE, "%s() needs an OVER clause", ast->name);
+        }
         if (ast->is_distinct || ast->order_by.count > 0) {
             return fail(ER_WRONG_ARGUMENTS, "%s() is no aggregate, so it cannot take %s", ast->name,
                         ast->is_distinct ? "DISTINCT" : "ORDER BY");
@@ -296,6 +297,12 @@ Status bind_expr(const Scope *scope, const AstExpr *ast, const Expr **out) {
     }
     if (ast->kind == AST_CALL && aggregate_exists(ast->name)) {
         return bind_aggregate(scope, ast, out);
+    }
+    if (ast->kind == AST_WINDOW_CALL) {
+        return bind_window_call(scope, ast, out);
+    }
+    if (bind_is_set_marker(ast)) {
+        return bind_set_marker(scope, ast, out);
     }
     if (ast->kind == AST_CALL && takes_lambda(ast)) {
         return bind_lambda_call(scope, ast, out);

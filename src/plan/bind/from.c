@@ -59,18 +59,12 @@ Status bind_rename(const Scope *scope, const char *table, AstNameList aliases,
 }
 
 MUST_CHECK static Status read_common_table(Plan *plan, const CommonTable *table, Source *out) {
-    ColumnList sources = bind_field_columns(plan, table->fields);
-    ColumnList outputs = {0};
-    if (tree_free_columns(plan, table->subplan->root).count > 0) {
-        /* Its rows depend on an outer query's, so there is no one result to share. */
-        outputs = sources;
-        TRY(tree_copy(plan, table->subplan->root, &outputs, &out->node));
-    } else {
-        LIST_EACH (source, &sources) {
-            LIST_PUSH(plan->query->arena, &outputs, plan_twin_column(plan, *source));
-        }
-        out->node = tree_reader(plan, table->subplan, sources, outputs);
+    if (table->subplan == NULL) {
+        *out = bind_working_table(plan, table->working, table->fields);
+        return OK;
     }
+    ColumnList outputs = bind_field_columns(plan, table->fields);
+    TRY(tree_read(plan, table->subplan, &outputs, &out->node));
     for (size_t index = 0; index < outputs.count; index++) {
         Field field = table->fields.items[index];
         field.id = outputs.items[index];
@@ -154,7 +148,7 @@ static bool is_same_table(AstTableName left, AstTableName right) {
             strcmp(left.database, right.database) == 0);
 }
 
-MUST_CHECK static Status check_unique_tables(FieldList left, FieldList right) {
+Status bind_check_unique_tables(FieldList left, FieldList right) {
     const char *checked = NULL;
     LIST_EACH (field, &right) {
         if (field->table.name == checked) {
@@ -281,7 +275,7 @@ MUST_CHECK static Status bind_join(const Scope *scope, const AstTable *ast, Sour
     Source *sides = pairing.sides;
     TRY(bind_from(scope, join->left, &sides[0]));
     TRY(bind_from(scope, join->right, &sides[1]));
-    TRY(bind_locate(check_unique_tables(sides[0].fields, sides[1].fields), ast->position));
+    TRY(bind_locate(bind_check_unique_tables(sides[0].fields, sides[1].fields), ast->position));
     TRY(bind_locate(merge_columns(plan, join, &pairing), ast->position));
 
     Scope on = *scope;

@@ -1,4 +1,5 @@
-/* One SELECT, clause by clause: FROM, WHERE, GROUP BY, the select list, HAVING, DISTINCT, ORDER BY.
+/* One SELECT, clause by clause: FROM, WHERE, GROUP BY, the select list, HAVING, windows, QUALIFY,
+ * DISTINCT, ORDER BY.
  */
 #include "base/arena.h"
 #include "base/query.h"
@@ -16,120 +17,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-/* The select list with its stars spelled out. An item from a star has a field and no syntax. */
-typedef struct Item {
-    const char *name;
-    const AstExpr *syntax;
-    Field field;
-    bool has_alias;
-    SourcePosition position;
-} Item;
-typedef LIST(Item) ItemList;
-
-MUST_CHECK static Status find_exceptions(const Scope *scope, const AstExpr *star, FieldList *out) {
-    LIST_EACH (operand, &star->operands) {
-        const AstExpr *name = *operand;
-        if (name->kind != AST_COLUMN) {
-            return bind_locate(fail(ER_PARSE, "EXCEPT takes names of columns"), name->position);
-        }
-        size_t count_before = out->count;
-        LIST_EACH (field, &scope->fields) {
-            if (strcasecmp(field->name, name->name) == 0 &&
-                (name->qualifier.name == NULL || bind_field_is_under(field, name->qualifier))) {
-                LIST_PUSH(scope->plan->query->arena, out, *field);
-            }
-        }
-        if (out->count == count_before) {
-            return bind_locate(fail(ER_BAD_FIELD, "Unknown column '%s' in EXCEPT", name->name),
-                               name->position);
-        }
-    }
-    return OK;
-}
-
-static bool has_field(FieldList fields, const Field *wanted) {
-    LIST_EACH (field, &fields) {
-        if (field->id == wanted->id && strcasecmp(field->name, wanted->name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Applies `* REPLACE` to the items from `first` on. */
-MUST_CHECK static Status replace_items(const AstSelectItem *star, size_t first, ItemList items) {
-    LIST_EACH (replacement, &star->replacements) {
-        size_t match_count = 0;
-        for (Item *item = items.items + first; item < items.items + items.count; item++) {
-            if (item->syntax == NULL && strcasecmp(item->name, replacement->alias) == 0) {
-                *item = (Item){.name = item->name,
-                               .syntax = replacement->expr,
-                               .has_alias = true,
-                               .position = replacement->expr->position};
-                match_count++;
-            }
-        }
-        if (match_count != 1) {
-            return bind_locate(
-                match_count == 0
-                    ? fail(ER_BAD_FIELD, "Unknown column '%s' in REPLACE", replacement->alias)
-                    : fail(ER_AMBIGUOUS_FIELD, "Column '%s' in REPLACE is ambiguous",
-                           replacement->alias),
-                replacement->expr->position);
-        }
-    }
-    return OK;
-}
-
-MUST_CHECK static Status expand_star(const Scope *scope, const AstExpr *star, ItemList *items) {
-    FieldList exceptions = {0};
-    TRY(find_exceptions(scope, star, &exceptions));
-    size_t count_before = items->count;
-    LIST_EACH (field, &scope->fields) {
-        if (bind_field_is_under(field, star->qualifier) && !field->is_hidden &&
-            !has_field(exceptions, field)) {
-            LIST_PUSH(scope->plan->query->arena, items,
-                      {.name = field->name, .field = *field, .position = star->position});
-        }
-    }
-    if (items->count > count_before) {
-        return OK;
-    }
-    bool is_unknown = star->qualifier.name != NULL && exceptions.count == 0;
-    return bind_locate(is_unknown ? fail(ER_BAD_TABLE, "Unknown table '%s'", star->qualifier.name)
-                                  : fail(ER_BAD_FIELD, "* stands for no column"),
-                       star->position);
-}
-
-MUST_CHECK static Status list_items(Scope *scope, const AstSelect *select, ItemList *items) {
-    Arena *arena = scope->plan->query->arena;
-    LIST_EACH (item, &select->items) {
-        const AstExpr *ast = item->expr;
-        if (ast->kind == AST_STAR) {
-            size_t first = items->count;
-            TRY(expand_star(scope, ast, items));
-            TRY(replace_items(item, first, *items));
-            continue;
-        }
-        const char *name = ast->kind == AST_COLUMN ? ast->name : arena_text(arena, item->text);
-        name = item->alias != NULL ? item->alias : name;
-        size_t match_count;
-        Field field = ast->kind == AST_COLUMN
-                          ? bind_find_field(scope->fields, ast->qualifier, ast->name, &match_count)
-                          : (Field){0};
-        LIST_PUSH(arena, items,
-                  {.name = name,
-                   .syntax = ast,
-                   .field = field,
-                   .has_alias = item->alias != NULL,
-                   .position = ast->position});
-    }
-    LIST_EACH (item, items) {
-        LIST_PUSH(arena, &scope->aliases, {item->name, item->syntax, item->field.id});
-    }
-    return OK;
-}
 
 /* Sets `*out` to the select item that a bare number stands for, or to NULL. */
 MUST_CHECK static Status find_ordinal(const Scope *scope, const AstExpr *ast, const Alias **out) {
@@ -193,12 +80,16 @@ MUST_CHECK static Status bind_keys(const AstSelect *select, Grouping *grouping) 
     return OK;
 }
 
-static bool is_aggregated(const AstQuery *ast) {
+static bool is_aggregated(const AstQuery *ast, ItemList items) {
     const AstSelect *select = &ast->select;
-    bool result = select->group_by.count > 0;
+    bool result = select->group_by.count + select->grouping_sets.count > 0;
     result |= select->having != NULL && bind_has_aggregate(select->having);
-    LIST_EACH (item, &select->items) {
-        result |= bind_has_aggregate(item->expr);
+    result |= select->qualify != NULL && bind_has_aggregate(select->qualify);
+    LIST_EACH (item, &items) {
+        result |= item->syntax != NULL && bind_has_aggregate(item->syntax);
+    }
+    LIST_EACH (window, &select->windows) {
+        result |= bind_window_contains(window, bind_is_aggregate);
     }
     LIST_EACH (key, &ast->order_by) {
         result |= bind_has_aggregate(key->expr);
@@ -206,33 +97,53 @@ static bool is_aggregated(const AstQuery *ast) {
     return result;
 }
 
-/* Computes every item into a column of this query's own, even one that repeats an outer column. */
+/* Computes an item into a column of this query's own, even if it repeats an outer column. */
+MUST_CHECK static Status bind_item(const Scope *scope, const Item *item, AssignmentList *computed,
+                                   ColumnId *out) {
+    Plan *plan = scope->plan;
+    const Expr *value;
+    if (item->syntax == NULL) {
+        value = bind_field(scope, &item->field, item->position);
+    } else {
+        TRY(bind_expr(scope, item->syntax, &value));
+    }
+    bool is_all_own = scope->grouping == NULL && (scope->outer == NULL || item->syntax == NULL);
+    bool is_own =
+        value->kind == EXPR_COLUMN &&
+        (is_all_own || column_set_has(tree_column_set(plan, *scope->rows), value->column));
+    *out = is_own ? value->column : plan_assign(plan, computed, value);
+    if (item->has_alias && (!is_own || bind_has_aggregate(item->syntax))) {
+        plan_column(plan, *out)->name = item->name;
+    }
+    return OK;
+}
+
+/* Binds the items that have window functions if the scope allows those, and otherwise the rest.
+ * Fills in their places in `fields`, and adds to the scope's aliases. */
 MUST_CHECK static Status bind_items(Scope *scope, ItemList items, AssignmentList *computed,
-                                    FieldList *fields) {
+                                    FieldList fields) {
     Plan *plan = scope->plan;
     scope->clause = "the select list";
+    scope->alias_use = ALIASES_UNSEEN;
+    AssignmentList added = {0};
     AliasList aliases = {0};
-    LIST_EACH (item, &items) {
-        const Expr *value;
-        if (item->syntax == NULL) {
-            value = bind_field(scope, &item->field, item->position);
-        } else {
-            TRY(bind_expr(scope, item->syntax, &value));
+    for (size_t index = 0; index < items.count; index++) {
+        const Item *item = &items.items[index];
+        Field *field = &fields.items[index];
+        bool has_window = item->syntax != NULL && bind_has_window(item->syntax);
+        if (has_window == (scope->windows != NULL)) {
+            *field = (Field){.name = item->name, .origin = item->field.origin};
+            TRY(bind_item(scope, item, &added, &field->id));
         }
-        bool is_all_own = scope->grouping == NULL && (scope->outer == NULL || item->syntax == NULL);
-        bool is_own =
-            value->kind == EXPR_COLUMN &&
-            (is_all_own || column_set_has(tree_column_set(plan, *scope->rows), value->column));
-        ColumnId id = is_own ? value->column : plan_assign(plan, computed, value);
-        if (item->has_alias && (!is_own || bind_has_aggregate(item->syntax))) {
-            plan_column(plan, id)->name = item->name;
+        if (field->name != NULL) {
+            LIST_PUSH(plan->query->arena, &aliases, {item->name, item->syntax, field->id});
         }
-        LIST_PUSH(plan->query->arena, fields,
-                  {.name = item->name, .id = id, .origin = item->field.origin});
-        LIST_PUSH(plan->query->arena, &aliases, {item->name, item->syntax, id});
     }
     scope->aliases = aliases;
-    *scope->rows = tree_project(plan, *scope->rows, *computed);
+    *scope->rows = tree_project(plan, *scope->rows, added);
+    LIST_EACH (assignment, &added) {
+        LIST_PUSH(plan->query->arena, computed, *assignment);
+    }
     return OK;
 }
 
@@ -317,13 +228,27 @@ MUST_CHECK static Status bind_output(Scope scope, const AstQuery *ast, ItemList 
                                      Source *out) {
     AssignmentList computed = {0};
     ExprList order = {0};
-    TRY(bind_items(&scope, items, &computed, &out->fields));
+    out->fields = (FieldList){ARENA_ARRAY(scope.plan->query->arena, Field, items.count),
+                              items.count, items.count};
+    TRY(bind_items(&scope, items, &computed, out->fields));
     if (ast->select.having != NULL) {
         scope.clause = "HAVING";
         scope.alias_use = ALIASES_LAST;
         TRY(bind_filter(&scope, ast->select.having));
     }
+    Windows windows = {.named = ast->select.windows};
+    scope.windows = &windows;
+    TRY(bind_check_windows(windows.named));
+    TRY(bind_items(&scope, items, &computed, out->fields));
+    ExprList qualifiers = {0};
+    if (ast->select.qualify != NULL) {
+        scope.clause = "QUALIFY";
+        scope.alias_use = ALIASES_LAST;
+        TRY(bind_conjuncts(&scope, ast->select.qualify, &qualifiers));
+    }
+    /* The windows of ORDER BY see the rows that QUALIFY drops. */
     TRY(bind_order_values(scope, ast, &order));
+    out->node = tree_filter(scope.plan, out->node, qualifiers);
     TRY(bind_check_grouped(&scope, order));
     if (ast->select.is_distinct) {
         TRY(add_distinct(scope.plan, ast, computed, order, out));
@@ -335,9 +260,6 @@ MUST_CHECK static Status bind_output(Scope scope, const AstQuery *ast, ItemList 
 Status bind_select(const Scope *scope, const AstQuery *ast, Source *out) {
     Plan *plan = scope->plan;
     const AstSelect *select = &ast->select;
-    if (select->grouping_sets.count > 0 || select->qualify != NULL) {
-        return fail(ER_NOT_SUPPORTED, "Dory does not support grouping sets or QUALIFY yet");
-    }
     Source from = {0};
     if (select->from == NULL) {
         from.node = tree_one_row(plan);
@@ -352,24 +274,29 @@ Status bind_select(const Scope *scope, const AstQuery *ast, Source *out) {
         TRY(bind_filter(&input, select->where));
     }
     ItemList items = {0};
-    TRY(list_items(&input, select, &items));
+    TRY(bind_list_items(&input, select, &items));
 
     *out = (Source){.node = from.node};
     Scope output = input;
     output.rows = &out->node;
-    if (!is_aggregated(ast)) {
+    if (!is_aggregated(ast, items)) {
         return bind_output(output, ast, items, out);
     }
     /* Subqueries in keys and in aggregates' arguments go on being joined below this node. */
     PlanNode *aggregate = tree_node(plan, PLAN_AGGREGATE, from.node);
-    size_t height_before = from.node->height;
-    Grouping grouping = {.input = &input, .aggregate = &aggregate->aggregate};
+    size_t height_before = aggregate->height;
+    Grouping grouping = {
+        .input = &input, .written_keys = select->group_by, .aggregate = &aggregate->aggregate};
     input.rows = &aggregate->children.items[0];
     output.grouping = &grouping;
     out->node = aggregate;
     TRY(bind_keys(select, &grouping));
     TRY(bind_output(output, ast, items, out));
-    out->node->height += (*input.rows)->height - height_before;
+    aggregate->height = (*input.rows)->height + 1;
+    if (select->grouping_sets.count > 0 || grouping.markers.count > 0) {
+        TRY(bind_grouping_sets(&grouping, select->grouping_sets, aggregate));
+    }
+    out->node->height += out->node != aggregate ? aggregate->height - height_before : 0;
     return OK;
 }
 

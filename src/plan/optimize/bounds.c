@@ -55,6 +55,18 @@ static void bound_aggregate(Plan *plan, const AggregatePlan *aggregate) {
     }
 }
 
+static void bound_window(Plan *plan, const WindowPlan *window) {
+    LIST_EACH (frame, &window->frames) {
+        LIST_EACH (call, &frame->calls) {
+            plan_column(plan, call->id)->bounds = (Bounds){.no_nulls = call->value == NULL};
+        }
+        LIST_EACH (call, &frame->aggregates) {
+            plan_column(plan, call->id)->bounds =
+                (Bounds){.no_nulls = call->signature.zero_if_empty};
+        }
+    }
+}
+
 static void bound_join(Plan *plan, PlanNode *node) {
     for (size_t child = 0; child < 2; child++) {
         if (node_pads_child(node, child)) {
@@ -105,6 +117,9 @@ MUST_CHECK static Status bound_node(Plan *plan, PlanNode *node, bool reads_stati
         break;
     case PLAN_AGGREGATE:
         bound_aggregate(plan, &node->aggregate);
+        break;
+    case PLAN_WINDOW:
+        bound_window(plan, &node->window);
         break;
     case PLAN_JOIN:
         bound_join(plan, node);

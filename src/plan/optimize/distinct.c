@@ -27,8 +27,11 @@ static bool see_same_rows(const AggregateCall *left, const AggregateCall *right)
     if (!left->is_distinct || !right->is_distinct) {
         return left->is_distinct == right->is_distinct;
     }
-    bool is_same = expr_equal(left->arguments[0], right->arguments[0]) &&
+    bool is_same = left->signature.argument_count == right->signature.argument_count &&
                    left->distinct_with.count == right->distinct_with.count;
+    for (size_t index = 0; is_same && index < left->signature.argument_count; index++) {
+        is_same = expr_equal(left->arguments[index], right->arguments[index]);
+    }
     LIST_EACH (value, &left->distinct_with) {
         is_same = is_same && conjuncts_have(right->distinct_with, *value);
     }
@@ -50,12 +53,17 @@ MUST_CHECK static Status aggregate_twice(Plan *plan, PlanNode *upper) {
             TRY(add_combiner(plan, &calls, call, call_add(plan, &lower->aggregate.calls, *call)));
             continue;
         }
-        const Expr *value = plan_read(plan, plan_assign(plan, keys, call->arguments[0]));
+        AggregateCall plain = {.id = call->id, .signature = call->signature};
+        for (size_t index = 0; index < call->signature.argument_count; index++) {
+            const Expr *argument = call->arguments[index];
+            bool is_setting = index > 0 && argument->kind == EXPR_CONSTANT;
+            plain.arguments[index] =
+                is_setting ? argument : plan_read(plan, plan_assign(plan, keys, argument));
+        }
         LIST_EACH (other, &call->distinct_with) {
             plan_assign(plan, keys, *other);
         }
-        LIST_PUSH(plan->query->arena, &calls,
-                  {.id = call->id, .signature = call->signature, .arguments = {value}});
+        LIST_PUSH(plan->query->arena, &calls, plain);
     }
     upper->aggregate.calls = calls;
     return OK;

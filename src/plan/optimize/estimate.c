@@ -16,11 +16,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum {
+    GUESSED_ITEMS = 8, /* In an ARRAY or a MAP. */
+    GUESSED_ROUNDS = 10,
+    GUESSED_ROUND_ROWS = 100,
+};
+
 double estimate_base_rows(const PlanNode *node) {
     if (node->kind == PLAN_SCAN) {
         return fmax(node->scan.relation->row_count, 1);
     }
-    if (node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT) {
+    if (node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_WINDOW) {
         return estimate_base_rows(node->children.items[0]);
     }
     return node->estimated_rows;
@@ -184,6 +190,14 @@ static double estimate_rows(Plan *plan, PlanNode *node, bool samples) {
     case PLAN_SHARED:
         inherit_domains(plan, node->outputs, node->shared.sources);
         return node->shared.subplan->root->estimated_rows;
+    case PLAN_EXPLODE:
+        return input_rows * GUESSED_ITEMS;
+    case PLAN_RECURSION:
+        return input_rows * GUESSED_ROUNDS;
+    case PLAN_WORKING_TABLE:
+        return node->working.reads_all_rounds ? GUESSED_ROUND_ROWS * GUESSED_ROUNDS
+                                              : GUESSED_ROUND_ROWS;
+    case PLAN_WINDOW:
     case PLAN_VALIDATE:
     case PLAN_WRITE:
         return input_rows;

@@ -30,7 +30,8 @@ static void settle(const Plan *plan, PlanNode **node, AssignmentList *floating,
 static bool holds_everything_down(const PlanNode *node, size_t child) {
     bool is_full_sort = node->kind == PLAN_SORT && node->sort.limit == NO_LIMIT;
     bool is_joined_total = node->kind == PLAN_JOIN && tree_is_one_row(node->children.items[child]);
-    return node_pads_child(node, child) || is_full_sort || is_joined_total;
+    return node_pads_child(node, child) || is_full_sort || is_joined_total ||
+           node->kind == PLAN_WINDOW || node->kind == PLAN_EXPLODE;
 }
 
 static PlanNode *dissolve(const Plan *plan, PlanNode *project, AssignmentList *floating) {

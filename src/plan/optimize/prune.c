@@ -53,6 +53,18 @@ static void drop_sources(Pruner *pruner, PlanNode *node, ColumnSet wanted) {
     node->outputs = column_set_select(plan, wanted, node->outputs);
 }
 
+static void drop_window_calls(WindowPlan *window, ColumnSet wanted) {
+    size_t frame_count = 0;
+    LIST_EACH (frame, &window->frames) {
+        KEEP_WANTED(&frame->calls, wanted);
+        KEEP_WANTED(&frame->aggregates, wanted);
+        if (frame->calls.count + frame->aggregates.count > 0) {
+            window->frames.items[frame_count++] = *frame;
+        }
+    }
+    window->frames.count = frame_count;
+}
+
 /* Returns another node to take this one's place, if that leaves it nothing to do. */
 static PlanNode *drop_definitions(Pruner *pruner, PlanNode *node, ColumnSet wanted) {
     switch (node->kind) {
@@ -64,6 +76,12 @@ static PlanNode *drop_definitions(Pruner *pruner, PlanNode *node, ColumnSet want
         return node->aggregate.calls.count + node->aggregate.keys.count == 0
                    ? tree_one_row(pruner->plan)
                    : node;
+    case PLAN_WINDOW:
+        drop_window_calls(&node->window, wanted);
+        return node->window.frames.count == 0 ? node->children.items[0] : node;
+    case PLAN_EXPLODE:
+        KEEP_WANTED(&node->explode.columns, wanted);
+        return node;
     case PLAN_JOIN:
         return node->join.kind == JOIN_MARK && !column_set_has(wanted, node->join.mark)
                    ? node->children.items[0]

@@ -60,6 +60,20 @@ MUST_CHECK static Status sink_into_union(Plan *plan, PlanNode *node, ExprList co
     return OK;
 }
 
+/* A window passes the conjuncts that keep or drop whole partitions, and an explode those that are
+ * not about its items. */
+MUST_CHECK static Status sink_past(Plan *plan, PlanNode *node, ExprList conjuncts,
+                                   ExprList *stuck) {
+    ColumnSet defined = node_defined_set(plan, node);
+    ExprList below = {0};
+    LIST_EACH (conjunct, &conjuncts) {
+        bool passes = node->kind == PLAN_WINDOW ? window_holds_fixed(&node->window, *conjunct)
+                                                : !column_set_touches(defined, *conjunct);
+        LIST_PUSH(plan->query->arena, passes ? &below : stuck, *conjunct);
+    }
+    return sink_conjuncts(plan, &node->children.items[0], below);
+}
+
 static void add_all(const Plan *plan, ExprList *list, ExprList conjuncts) {
     LIST_EACH (conjunct, &conjuncts) {
         conjuncts_add(plan, list, *conjunct);
@@ -82,6 +96,9 @@ MUST_CHECK static Status sink_into(Plan *plan, PlanNode **node, ExprList conjunc
         return sink_through(plan, self, self->project, conjuncts, stuck);
     case PLAN_AGGREGATE:
         return sink_through(plan, self, self->aggregate.keys, conjuncts, stuck);
+    case PLAN_WINDOW:
+    case PLAN_EXPLODE:
+        return sink_past(plan, self, conjuncts, stuck);
     case PLAN_JOIN:
         return sink_into_join(plan, node, conjuncts, stuck);
     case PLAN_UNION_ALL:

@@ -39,7 +39,8 @@ MUST_CHECK static Status lower_key(const Plan *plan, const PlanNode *node, const
         allowed = column_set_of(plan, node->limit.partition);
     }
     bool passes_all = node->kind == PLAN_PROJECT || node->kind == PLAN_FILTER ||
-                      (node->kind == PLAN_SORT && node->sort.limit == NO_LIMIT);
+                      (node->kind == PLAN_SORT && node->sort.limit == NO_LIMIT) ||
+                      (node->kind == PLAN_WINDOW && window_holds_fixed(&node->window, *key));
     if (!passes_all && !column_set_covers(allowed, *key)) {
         *key = NULL;
     } else if (node->kind == PLAN_AGGREGATE || node->kind == PLAN_PROJECT) {
@@ -64,7 +65,7 @@ MUST_CHECK static Status descend(const Plan *plan, Place *place) {
     }
     place->node = &node->children.items[0];
     place->keys = lowered;
-    place->is_under_aggregate |= node->kind == PLAN_AGGREGATE;
+    place->is_under_aggregate |= node->kind == PLAN_AGGREGATE || node->kind == PLAN_WINDOW;
     place->is_under_limit |= node->kind == PLAN_LIMIT;
     return descend(plan, place);
 }

@@ -51,13 +51,19 @@ static bool tree_depends(const Dependence *dependence, PlanNode *root) {
     return node_depends(dependence, root);
 }
 
-/* Makes an aggregate or a limit work on each value of `columns` apart, and changes those to the
- * columns that hold them above it. */
+/* Makes an aggregate, a window or a limit work on each value of `columns` apart, and changes those
+ * to the columns that hold them above it. */
 static void partition_by(Plan *plan, PlanNode *node, ColumnList columns) {
     Arena *arena = plan->query->arena;
     if (node->kind == PLAN_AGGREGATE) {
         LIST_EACH (column, &columns) {
             *column = plan_assign(plan, &node->aggregate.keys, plan_read(plan, *column));
+        }
+        return;
+    }
+    if (node->kind == PLAN_WINDOW) {
+        LIST_EACH (column, &columns) {
+            LIST_PUSH(arena, &node->window.partition, plan_read(plan, *column));
         }
         return;
     }
@@ -78,7 +84,7 @@ static void partition_by(Plan *plan, PlanNode *node, ColumnList columns) {
 }
 
 static bool is_grouping(const PlanNode *node) {
-    return node->kind == PLAN_AGGREGATE || node->kind == PLAN_LIMIT;
+    return node->kind == PLAN_AGGREGATE || node->kind == PLAN_WINDOW || node->kind == PLAN_LIMIT;
 }
 
 static bool is_total(const PlanNode *node) {
@@ -181,16 +187,6 @@ static PlanNode *read_domain(const Dependence *dependence, ColumnList *columns) 
     return tree_distinct(plan, tree_reader(plan, left->shared.subplan, sources, *columns), columns);
 }
 
-MUST_CHECK static Status match_columns(const Plan *plan, ColumnList left, ColumnList right,
-                                       ExprList *conditions) {
-    for (size_t index = 0; index < left.count; index++) {
-        TRY(conjuncts_add_comparison(plan, conditions, COMPARE_NULL_SAFE_EQUAL,
-                                     plan_read(plan, left.items[index]),
-                                     plan_read(plan, right.items[index])));
-    }
-    return OK;
-}
-
 /* Makes `*node` give its rows for every value of the domain, with that value in `*values`. */
 MUST_CHECK static Status push_domain(const Dependence *dependence, PlanNode **node,
                                      ColumnList *values);
@@ -228,7 +224,7 @@ MUST_CHECK static Status push_into_join(const Dependence *dependence, PlanNode *
     }
     ColumnList right_values;
     TRY(push_domain(dependence, &sides[1], &right_values));
-    TRY(match_columns(plan, *values, right_values, &join->join.conditions));
+    TRY(conjuncts_match_columns(plan, &join->join.conditions, *values, right_values));
     AssignmentList merged = {0};
     for (size_t index = 0; index < values->count; index++) {
         const Expr *pair[] = {plan_read(plan, values->items[index]),
@@ -270,7 +266,8 @@ MUST_CHECK static Status join_through_domain(Dependence *dependence, PlanNode *j
     dependence->left = join->children.items[0];
     ColumnList values;
     TRY(push_domain(dependence, &join->children.items[1], &values));
-    return match_columns(dependence->plan, dependence->columns, values, &join->join.conditions);
+    return conjuncts_match_columns(dependence->plan, &join->join.conditions, dependence->columns,
+                                   values);
 }
 
 /* A total that has been given keys has no row where it had no input. So its join keeps unmatched

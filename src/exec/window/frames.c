@@ -1,0 +1,111 @@
+/* Where each row's frame starts and ends. */
+#include "base/status.h"
+#include "exec/flow/operator.h"
+#include "exec/sort/order.h"
+#include "exec/sort/pages.h"
+#include "exec/window/view.h"
+#include "plan/plan.h"
+#include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Looks for the first row that does not lie before an EDGE_VALUE. */
+typedef struct Search {
+    PageView *view;
+    size_t key_column;
+    const Vector *bounds;
+    uint32_t bound_place;
+    OrderKey order;
+    bool passes_ties;
+} Search;
+
+MUST_CHECK static Status lies_before(const Search *search, size_t row, bool *out) {
+    PageReader *reader = &search->view->roaming;
+    TRY(page_reader_seek(reader, row));
+    int order =
+        ordering_compare((Ordering){&search->order, 1}, &reader->columns[search->key_column],
+                         page_reader_place(reader, row), search->bounds, search->bound_place);
+    *out = order < 0 || (order == 0 && search->passes_ties);
+    return OK;
+}
+
+MUST_CHECK static Status bisect(const Search *search, size_t start, size_t end, size_t *out) {
+    while (start < end) {
+        size_t middle = start + ((end - start) / 2);
+        bool is_before = false;
+        TRY(lies_before(search, middle, &is_before));
+        start = is_before ? middle + 1 : start;
+        end = is_before ? end : middle;
+    }
+    *out = start;
+    return OK;
+}
+
+/* From the edge of the row before. It may move back, as months differ in length. */
+MUST_CHECK static Status walk(const Search *search, size_t start, size_t end, size_t *edge) {
+    size_t origin = *edge;
+    bool is_before = true;
+    while (is_before && *edge < end) {
+        TRY(lies_before(search, *edge, &is_before));
+        *edge += is_before;
+    }
+    for (is_before = *edge != origin; !is_before && *edge > start; *edge -= !is_before) {
+        TRY(lies_before(search, *edge - 1, &is_before));
+    }
+    return OK;
+}
+
+MUST_CHECK static Status find_by_value(PageView *view, const FrameEdge *edge, bool is_end,
+                                       size_t *out) {
+    const WindowKey *key = view->rows->op->node->window.order.items;
+    Search search = {
+        .view = view,
+        .key_column = window_column(view->rows, edge->key),
+        .bounds = &view->own.columns[window_column(view->rows, edge->bound)],
+        .order = {.is_descending = key->is_descending, .nulls_first = key->nulls_first},
+        .passes_ties = is_end};
+    for (size_t index = 0; index < view->own.count; index++) {
+        size_t start = view->partitions.starts[index];
+        size_t end = view->partitions.ends[index];
+        search.bound_place = view->own.rows[index];
+        if (index == 0) {
+            TRY(bisect(&search, start, end, out));
+        } else {
+            out[index] = GREATER(out[index - 1], start);
+            TRY(walk(&search, start, end, &out[index]));
+        }
+    }
+    return OK;
+}
+
+MUST_CHECK static Status find_edges(PageView *view, const FrameEdge *edge, bool is_end,
+                                    size_t *out) {
+    size_t count = view->own.count;
+    if (edge->kind == EDGE_VALUE) {
+        return find_by_value(view, edge, is_end, out);
+    }
+    if (edge->kind != EDGE_ROWS) {
+        const Spans *spans = edge->kind == EDGE_PEERS ? &view->peers : &view->partitions;
+        memcpy(out, is_end ? spans->ends : spans->starts, count * sizeof *out);
+        return OK;
+    }
+    int64_t first = (int64_t)view->own.first + edge->distance + is_end;
+    for (size_t index = 0; index < count; index++) {
+        int64_t row = GREATER(first + (int64_t)index, (int64_t)view->partitions.starts[index]);
+        out[index] = LESSER((size_t)row, view->partitions.ends[index]);
+    }
+    return OK;
+}
+
+Status window_find_frames(PageView *view, const WindowFrame *frame) {
+    Spans *frames = &view->frames;
+    TRY(find_edges(view, &frame->start, false, frames->starts));
+    TRY(find_edges(view, &frame->end, true, frames->ends));
+    for (size_t index = 0; index < view->own.count; index++) {
+        frames->ends[index] = GREATER(frames->ends[index], frames->starts[index]);
+    }
+    return OK;
+}
