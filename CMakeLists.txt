@@ -33,7 +33,8 @@ file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernel/*.c)
 list(FILTER kernel_sources EXCLUDE REGEX "/dispatch\\.c$")
 list(REMOVE_ITEM core_sources ${kernel_sources} ${CMAKE_SOURCE_DIR}/src/cli/main.c)
 add_library(dory_core STATIC ${core_sources})
-target_link_libraries(dory_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+find_library(ROARING roaring REQUIRED) # It has no pkg-config file.
+target_link_libraries(dory_core PUBLIC PkgConfig::LIBRARIES ${ROARING} Threads::Threads m)
 
 # Each kernel file is built once for each instruction set; src/kernel/isa.h picks at run time.
 function(add_kernels isa)

@@ -98,8 +98,10 @@ Bounds expr_bounds(const Expr *expr, const ColumnFacts *facts) {
         if (expr->value.is_null) {
             return within_type((Bounds){.only_nulls = true}, expr->type);
         }
-        return (Bounds){
-            .has_range = true, .no_nulls = true, .low = expr->value, .high = expr->value};
+        return (Bounds){.has_range = !type_is_packed(expr->type),
+                        .no_nulls = true,
+                        .low = expr->value,
+                        .high = expr->value};
     case EXPR_COLUMN:
         return within_type(facts->bounds(facts->context, expr->column), expr->type);
     case EXPR_CALL:

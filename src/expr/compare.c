@@ -187,10 +187,6 @@ static Status comparison_type(Query *query, Type left, Type right, Type *out) {
             out->scale = GREATER(left.scale, right.scale);
         }
     }
-    if (out->id > TYPE_STRING) {
-        return fail(ER_NOT_SUPPORTED, "Cannot compare values of type %s",
-                    type_name(*out, query->arena));
-    }
     return OK;
 }
 
@@ -225,6 +221,28 @@ static Status compare_as_one_type(Query *query, Comparison comparison, const Exp
     return plain_compare(query, comparison, sides[0], sides[1], out);
 }
 
+/* Equal nested values have equal bytes, but their order needs a key. */
+static Status compare_packed(Query *query, Comparison comparison, const Expr *left,
+                             const Expr *right, const Expr **out) {
+    Type type = type_is_packed(left->type) ? left->type : right->type;
+    if (!type_is_comparable(left->type) || !type_is_comparable(right->type)) {
+        return fail(
+            ER_NOT_SUPPORTED, "Cannot compare values of type %s",
+            type_name(type_is_comparable(left->type) ? right->type : left->type, query->arena));
+    }
+    if (!type_is_text(left->type) && !type_is_text(right->type)) {
+        TRY(type_common(query, left->type, right->type, &type));
+    }
+    const Expr *sides[] = {left, right};
+    for (size_t side = 0; side < 2; side++) {
+        TRY(expr_cast_strictly(query, sides[side], type, &sides[side]));
+        if (mirrored(comparison) != comparison) {
+            TRY(expr_sort_key(query, sides[side], &sides[side]));
+        }
+    }
+    return plain_compare(query, comparison, sides[0], sides[1], out);
+}
+
 Status expr_compare(Query *query, Comparison comparison, const Expr *left, const Expr *right,
                     const Expr **out) {
     if (node_is_null(left) || node_is_null(right)) {
@@ -235,6 +253,9 @@ Status expr_compare(Query *query, Comparison comparison, const Expr *left, const
     }
     if (left->kind == EXPR_CONSTANT && right->kind != EXPR_CONSTANT) {
         return expr_compare(query, mirrored(comparison), right, left, out);
+    }
+    if (type_is_packed(left->type) || type_is_packed(right->type)) {
+        return compare_packed(query, comparison, left, right, out);
     }
     right = read_beside(query, right, left->type);
     left = read_beside(query, left, right->type);

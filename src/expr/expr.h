@@ -86,6 +86,9 @@ MUST_CHECK Status expr_number(Query *query, const char *digits, const Expr **out
  * `average(sum, count)` turns the aggregates sum_wide and count into avg's value and type. */
 MUST_CHECK Status expr_call(Query *query, const char *name, const Expr *const *arguments,
                             size_t argument_count, const Expr **out);
+/* The same for a name that a user wrote, which cannot be one of the planner's own. */
+MUST_CHECK Status expr_call_written(Query *query, const char *name, const Expr *const *arguments,
+                                    size_t argument_count, const Expr **out);
 /* Returns `operand` itself if it has the type. It does not cut a string to a length. */
 MUST_CHECK Status expr_cast(Query *query, const Expr *operand, Type type, const Expr **out);
 /* For a cast that nobody wrote, to a common type: what does not fit is an error, never NULL. */
@@ -110,6 +113,18 @@ MUST_CHECK Status expr_common_type(Query *query, Type left, Type right, Type *ou
 /* The same operation over other operands of the same types, folded anew. The type is kept. */
 MUST_CHECK Status expr_with_operands(Query *query, const Expr *expr, const Expr *const *operands,
                                      const Expr **out);
+
+typedef struct OrderTerm {
+    const Expr *expr;
+    bool is_descending;
+    bool nulls_first;
+} OrderTerm;
+
+/* What to sort on in place of `expr`: itself, unless it is packed. Fails if it has no order. */
+MUST_CHECK Status expr_sort_key(Query *query, const Expr *expr, const Expr **out);
+/* Text, never NULL, that sorts as the terms do. */
+MUST_CHECK Status expr_order_key(Query *query, const OrderTerm *terms, size_t term_count,
+                                 const Expr **out);
 
 /* Inspecting. */
 

@@ -5,6 +5,8 @@
 #include "expr/expr.h"
 #include "expr/node.h"
 #include "function/function.h"
+#include "io/output.h"
+#include "types/packed_text.h"
 #include "types/text_output.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -98,7 +100,12 @@ static void format_constant(const Expr *expr, Text *out) {
         return;
     }
     char scratch[VALUE_TEXT_BYTES];
-    Bytes text = format_value(expr->type, &expr->value, scratch);
+    CLEANUP(output_free) Output packed = {0};
+    if (type_is_packed(expr->type)) {
+        format_item(&packed, expr->type, &expr->value, true);
+    }
+    Bytes text = type_is_packed(expr->type) ? buffer_bytes(&packed.buffer)
+                                            : format_value(expr->type, &expr->value, scratch);
     const char *quote = type_is_number(expr->type) ? "" : "'";
     text_append(out, quote);
     for (size_t index = 0; index < text.length; index++) {

@@ -170,7 +170,8 @@ Status node_cast(Query *query, const Expr *operand, Type type, CastMode mode, co
     }
     char scratch[VALUE_TEXT_BYTES];
     Value value;
-    if (operand->kind == EXPR_CONSTANT && type.id != TYPE_NULL && type.id <= TYPE_STRING &&
+    if (operand->kind == EXPR_CONSTANT && type.id != TYPE_NULL && !type_is_packed(type) &&
+        !type_is_packed(operand->type) &&
         cast_value(query, operand->type, type, &operand->value, scratch, &value)) {
         *out = expr_constant(query, type, value);
         return OK;
@@ -232,6 +233,14 @@ Status expr_call(Query *query, const char *name, const Expr *const *arguments,
     const BoundFunction *function = NULL;
     TRY(function_bind(query, name, given, argument_count, &function));
     return node_call(query, function, arguments, cast_default_mode(query), out);
+}
+
+Status expr_call_written(Query *query, const char *name, const Expr *const *arguments,
+                         size_t argument_count, const Expr **out) {
+    if (false && function_is_internal(name)) {
+        return fail(ER_UNKNOWN_FUNCTION, "Unknown function '%s'", name);
+    }
+    return expr_call(query, name, arguments, argument_count, out);
 }
 
 Status expr_common_type(Query *query, Type left, Type right, Type *out) {

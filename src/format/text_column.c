@@ -288,6 +288,14 @@ static ALWAYS_INLINE size_t convert_exact(TextColumn column, Converter *convert,
     return leftover_count;
 }
 
+/* A packed value needs room of its own, so it is left to the caller. */
+static ALWAYS_INLINE bool convert_nothing(Bytes text, const Limits *limits, void *out) {
+    (void)text;
+    (void)limits;
+    *(StringView *)out = (StringView){0};
+    return false;
+}
+
 static Limits limits_of(Type type) {
     Limits limits = {.scale = type.scale, .length = type.length > 0 ? type.length : SIZE_MAX};
     if (type_is_exact(type)) {
@@ -316,6 +324,9 @@ static size_t convert_all(TextColumn column, Type type, const Column *out, uint3
     default:
         if (type_is_text(type)) {
             return convert_each(column, convert_string, limits, out, leftovers);
+        }
+        if (type_is_packed(type)) {
+            return convert_each(column, convert_nothing, limits, out, leftovers);
         }
         ASSERT(type_is_integer(type));
         return convert_exact(column, convert_integer, limits, out, leftovers);

@@ -3,11 +3,14 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "function/function.h"
+#include "function/workspace.h"
 #include "kernel/scalar/conversion.h"
 #include "kernel/scalar/logic.h"
 #include "types/calendar.h"
+#include "types/packed/items.h"
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -52,6 +55,25 @@ Status call_run(Call *call, Vector *result) {
     }
     TRY(call->function->eval(call));
     *result = (Vector){.layout = output->layout, .values = call->out, .nulls = call->nulls};
+    return OK;
+}
+
+static void release_workspace(void *workspace) {
+    workspace_free(workspace);
+}
+
+Status call_each_row(Call *call) {
+    CallState *state = call->state;
+    if (state->workspace == NULL) {
+        state->workspace = ARENA_NEW(state->arena, Workspace);
+        *state->workspace = workspace_create(call->query);
+        arena_defer(state->arena, release_workspace, state->workspace);
+    }
+    EACH_ROW (row, call) {
+        TRY(query_check_cancelled(call->query));
+        packer_clear(call_packer(call));
+        TRY(call->function->def->each(call, row));
+    }
     return OK;
 }
 
@@ -105,6 +127,26 @@ Status call_put_copy(Call *call, size_t row, Bytes text) {
     uint8_t *room = NULL;
     TRY(call_reserve(call, text.length, &room));
     call_put_written(call, row, text.length > 0 ? mempcpy(room, text.data, text.length) : room);
+    return OK;
+}
+
+Status call_put_packed(Call *call, size_t row) {
+    TRY(packer_status(call_packer(call)));
+    return call_put_copy(call, row, buffer_bytes(&call_output(call)->buffer));
+}
+
+Status call_put_array(Call *call, size_t row, const Run *elements) {
+    run_end(elements);
+    return call_put_packed(call, row);
+}
+
+Status call_give_null(Call *call, size_t row) {
+    call_put_null(call, row);
+    return OK;
+}
+
+Status call_give_integer(Call *call, size_t row, Int128 value) {
+    call_put_integer(call, row, value);
     return OK;
 }
 

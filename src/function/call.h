@@ -9,8 +9,11 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "function/function.h"
+#include "function/workspace.h"
+#include "io/output.h"
 #include "kernel/scalar/operands.h"
 #include "types/calendar.h"
+#include "types/packed/items.h"
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -30,6 +33,7 @@ enum {
 typedef struct CallState {
     Arena *arena;
     void *data;
+    Workspace *workspace; /* For a function that has `each`. */
 } CallState;
 
 struct Call {
@@ -48,6 +52,9 @@ struct Call {
 /* Fills in the rest of `call` and runs it. The result lasts as long as `output` and the arguments
  * do. */
 MUST_CHECK Status call_run(Call *call, Vector *result);
+
+/* The `eval` of a function that has `each`. */
+MUST_CHECK Status call_each_row(Call *call);
 
 /* Loops over the rows that are not yet NULL. */
 #define EACH_ROW(row, call)                              \
@@ -110,6 +117,33 @@ static inline Int128 call_integer(const Call *call, size_t index, size_t row) {
     }
 }
 
+static inline Type call_type(const Call *call, size_t index) {
+    return call->function->arguments[index];
+}
+
+static inline Value call_value(const Call *call, size_t index, size_t row) {
+    return vector_value(&call->arguments[index], row);
+}
+
+/* The elements of an ARRAY, or the keys of a MAP. */
+static inline Items call_items(const Call *call, size_t index, size_t row) {
+    return nested_items(call_type(call, index), call_text(call, index, row), 0);
+}
+
+static inline Packer *call_packer(const Call *call) {
+    return &call->state->workspace->packer;
+}
+
+/* The packer's bytes, for a result that is plain text. */
+static inline Output *call_output(const Call *call) {
+    return &call_packer(call)->bytes;
+}
+
+/* Begins the elements of an ARRAY result, which call_put_array() ends. */
+static inline Run call_begin_array(const Call *call) {
+    return run_begin(call_packer(call), type_layout(type_element(call->function->result)));
+}
+
 static inline Operands operands_of(const Vector *left, const Vector *right, size_t row_count) {
     return (Operands){
         .left = left->values,
@@ -135,6 +169,12 @@ void call_put_null(Call *call, size_t row);
 /* Copies text. */
 MUST_CHECK Status call_put_value(Call *call, size_t row, const Value *value);
 MUST_CHECK Status call_put_copy(Call *call, size_t row, Bytes text);
+/* Copies what the packer holds. */
+MUST_CHECK Status call_put_packed(Call *call, size_t row);
+MUST_CHECK Status call_put_array(Call *call, size_t row, const Run *elements);
+/* These two return OK, so that an `each` may end with them. */
+MUST_CHECK Status call_give_null(Call *call, size_t row);
+MUST_CHECK Status call_give_integer(Call *call, size_t row, Int128 value);
 /* Into a DATE or a DATETIME. Fails outside the years 0 to 9999. */
 MUST_CHECK Status call_put_moment(Call *call, size_t row, Int128 microseconds);
 /* The error for a result that its type cannot hold. */

@@ -16,6 +16,7 @@
 #include "types/decimal.h"
 #include "types/text_output.h"
 #include "types/type.h"
+#include "types/utf8.h"
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
@@ -29,6 +30,13 @@ enum {
     QUOTED_BYTES_MAX = 100,
 };
 
+Status cast_refusal(Bytes text, Type to) {
+    text = utf8_cut(text, QUOTED_BYTES_MAX);
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    return fail(ER_WRONG_VALUE, "Cannot cast '%.*s' to %s", BYTES_FORMAT(text),
+                type_name(to, arena));
+}
+
 static Status refuse_row(Call *call, size_t row, const Value *value) {
     const BoundFunction *cast = call->function;
     if (cast->option == CAST_LENIENT) {
@@ -41,11 +49,7 @@ static Status refuse_row(Call *call, size_t row, const Value *value) {
         return OK;
     }
     char scratch[VALUE_TEXT_BYTES];
-    Bytes text = format_value(cast->arguments[0], value, scratch);
-    text.length = LESSER(text.length, QUOTED_BYTES_MAX);
-    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
-    return fail(ER_WRONG_VALUE, "Cannot cast '%.*s' to %s", BYTES_FORMAT(text),
-                type_name(cast->result, arena));
+    return cast_refusal(format_value(cast->arguments[0], value, scratch), cast->result);
 }
 
 static Status eval_by_value(Call *call) {
@@ -223,7 +227,10 @@ CastMode cast_default_mode(const Query *query) {
 }
 
 Status cast_bind(Query *query, Type from, Type to, CastMode mode, const BoundFunction **out) {
-    if (from.id > TYPE_STRING || to.id > TYPE_STRING || to.id == TYPE_NULL) {
+    if (type_is_packed(from) || type_is_packed(to)) {
+        return cast_bind_packed(query, from, to, mode, out);
+    }
+    if (to.id == TYPE_NULL) {
         return fail(ER_NOT_SUPPORTED, "Cannot cast %s to %s", type_name(from, query->arena),
                     type_name(to, query->arena));
     }

@@ -27,8 +27,13 @@ typedef enum CastMode {
 CastMode cast_default_mode(const Query *query);
 MUST_CHECK Status cast_bind(Query *query, Type from, Type to, CastMode mode,
                             const BoundFunction **out);
-/* Returns false if `value`, which is not NULL, has no counterpart. Text lies in `scratch` or is
- * borrowed from `value`. */
+/* The part of cast_bind() for when either type is packed. */
+MUST_CHECK Status cast_bind_packed(Query *query, Type from, Type to, CastMode mode,
+                                   const BoundFunction **out);
+/* The error of a strict cast. */
+MUST_CHECK Status cast_refusal(Bytes text, Type to);
+/* For types that are not packed. Returns false if `value`, which is not NULL, has no counterpart.
+ * Text lies in `scratch` or is borrowed from `value`. */
 bool cast_value(const Query *query, Type from, Type to, const Value *value,
                 char scratch[VALUE_TEXT_BYTES], Value *out);
 

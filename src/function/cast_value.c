@@ -1,4 +1,5 @@
 /* The meaning of every cast, one value at a time. */
+#include "base/arena.h"
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
@@ -130,7 +131,17 @@ Status type_common(Query *query, Type left, Type right, Type *out) {
         *out = right;
     } else if (right.id == TYPE_NULL) {
         *out = left;
-    } else if (left.id > TYPE_STRING || right.id > TYPE_STRING) {
+    } else if (type_is_nested(left) && left.id == right.id && left.length == right.length) {
+        TypeField *fields = arena_copy(query->arena, left.fields, left.length * sizeof *fields);
+        for (size_t field = 0; field < left.length; field++) {
+            TRY(type_common(query, fields[field].type, right.fields[field].type,
+                            &fields[field].type));
+        }
+        *out = (Type){.id = left.id, .length = left.length, .fields = fields};
+    } else if ((left.id == TYPE_JSON && type_is_text(right)) ||
+               (right.id == TYPE_JSON && type_is_text(left))) {
+        *out = type_of(TYPE_JSON);
+    } else if (type_is_packed(left) || type_is_packed(right)) {
         return fail(ER_WRONG_ARGUMENTS, "No type holds both %s and %s",
                     type_name(left, query->arena), type_name(right, query->arena));
     } else if (is_bounded_text(left) && is_bounded_text(right)) {

@@ -12,11 +12,13 @@
 #include <stdint.h>
 
 struct BoundFunction;
+struct Lambda;
 
 /* What an argument is cast to. */
 typedef enum Parameter {
     TAKES_NOTHING,
-    TAKES_ANY,
+    TAKES_ANY,   /* Any type that is not packed. */
+    TAKES_VALUE, /* Any type at all. */
     TAKES_BOOLEAN,
     TAKES_BIGINT,
     TAKES_INTEGER, /* An integer as it is, and anything else as a BIGINT. */
@@ -26,6 +28,16 @@ typedef enum Parameter {
     TAKES_DATE,
     TAKES_DATETIME, /* Of the scale that it needs. */
     TAKES_TEMPORAL, /* DATE or DATETIME. */
+    TAKES_ARRAY,
+    /* These two, and the elements of the first argument, are cast to one type. */
+    TAKES_LIKE_ARRAY,
+    TAKES_ELEMENT,
+    TAKES_MAP,
+    TAKES_STRUCT,
+    TAKES_JSON, /* Text is parsed. */
+    TAKES_BITMAP,
+    TAKES_HLL,
+    TAKES_QUANTILE_STATE,
 } Parameter;
 
 enum {
@@ -41,14 +53,20 @@ typedef struct GivenArgument {
     const Value *constant; /* NULL unless it is a constant other than NULL. */
 } GivenArgument;
 
+/* Rows may share a name. A call gets the one made for the packed type of its first argument, and
+ * failing that the first. */
 typedef struct FunctionDef {
     const char *name;
     const char *aliases[3];
+    const char *help;   /* One line for the reference. Without it, SQL cannot call the function. */
     const char *symbol; /* How it is written between two operands, if it is an operator. */
     Parameter takes[PARAMETERS_MAX];
     uint8_t optional_count; /* How many of the last parameters may be left out. */
     bool is_variadic;       /* The last parameter may repeat. */
     TypeId result;          /* TYPE_NULL for the type that the first argument is cast to. */
+    TypeId element;         /* Of an ARRAY result; TYPE_NULL means the same as above. */
+    bool gives_element;     /* The result has the type of the first argument's elements. */
+    bool compares;          /* The type of its first argument must be comparable. */
     int option;             /* Tells apart the rows that share an `eval`. */
     bool sees_nulls;        /* Without this, a NULL in any argument makes the result NULL. */
     bool adds_nulls;        /* It may give NULL though no argument is. */
@@ -56,7 +74,10 @@ typedef struct FunctionDef {
     bool is_volatile;
     int32_t lowest; /* The range of the result, unless both are zero. */
     int32_t highest;
+    /* One of these two. `each` serves functions that do much for a row: it is called for those that
+     * are not yet NULL, with an empty packer. */
     MUST_CHECK Status (*eval)(Call *call);
+    MUST_CHECK Status (*each)(Call *call, size_t row);
 
     /* The rest are optional. */
 
@@ -77,11 +98,19 @@ struct BoundFunction {
     int option;
     bool adds_nulls;
     bool is_cheap;
+    const struct Lambda *lambda; /* The evaluator's, for a function that applies one. */
     /* NULL if the result is the first argument, bit for bit. */
     MUST_CHECK Status (*eval)(Call *call);
 };
 
 size_t function_parameter_count(const FunctionDef *def);
+bool function_is_called(const FunctionDef *def, const char *name);
+/* Whether the name is one that only the planner may use. */
+bool function_is_internal(const char *name);
+/* Settles the types of a call of `def`. Errors speak of it as `name`. */
+MUST_CHECK Status function_resolve(Query *query, const FunctionDef *def, const char *name,
+                                   const GivenArgument *given, size_t argument_count,
+                                   const BoundFunction **out);
 /* `name` ignores case. The result lives in the query's arena. */
 MUST_CHECK Status function_bind(Query *query, const char *name, const GivenArgument *given,
                                 size_t argument_count, const BoundFunction **out);
@@ -90,10 +119,15 @@ BoundFunction *function_instance(Query *query, const FunctionDef *def, const Typ
                                  size_t argument_count, Type result);
 /* The error for a call with too few or too many arguments. */
 MUST_CHECK Status function_wrong_count(const char *name, size_t argument_count);
+/* The error for an argument of a type that the function has no use for. */
+MUST_CHECK Status function_wrong_type(Query *query, const char *name, Type type);
 /* For a `bind`: reads an argument that is an integer constant. */
 bool given_integer(const GivenArgument *given, Int128 *out);
 /* For a `bind`: the DATE or DATETIME that an argument is read as. */
 Type given_temporal_type(const Query *query, const GivenArgument *given);
+/* The one type that holds every `step`th of `count` arguments. Text beside a date is a date. */
+MUST_CHECK Status given_common_type(Query *query, const GivenArgument *given, size_t count,
+                                    size_t step, Type *common);
 /* For a `bind`: has every argument cast to the one type that holds them all. */
 MUST_CHECK Status function_unify_arguments(Query *query, const GivenArgument *given,
                                            BoundFunction *function, Type *common);

@@ -40,7 +40,8 @@ static const struct {
 
 Type type_array(Arena *arena, Type element) {
     TypeField fields[] = {{"item", element}};
-    return (Type){.id = TYPE_ARRAY, .length = 1, .fields = arena_copy(arena, fields, sizeof fields)};
+    return (Type){
+        .id = TYPE_ARRAY, .length = 1, .fields = arena_copy(arena, fields, sizeof fields)};
 }
 
 Type type_map(Arena *arena, Type key, Type value) {
@@ -60,13 +61,21 @@ Type type_copy(Arena *arena, Type type) {
     return type;
 }
 
-int type_nesting(Type type) {
+static int type_nesting(Type type) {
     int deepest = 0;
     for (size_t field = 0; type_is_nested(type) && field < type.length; field++) {
         int levels = 1 + type_nesting(type.fields[field].type);
         deepest = GREATER(deepest, levels);
     }
     return deepest;
+}
+
+Status type_check_nesting(Type type) {
+    if (type_nesting(type) > TYPE_NESTING_MAX) {
+        return fail(ER_NOT_SUPPORTED, "A type may be nested at most %d levels deep",
+                    TYPE_NESTING_MAX);
+    }
+    return OK;
 }
 
 bool type_is_comparable(Type type) {

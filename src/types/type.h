@@ -1,8 +1,10 @@
 /* Logical types, and the physical layout of each. Types are small values, passed by copy.
  * Nullability belongs to columns and expressions, not to types. A value of a type after TYPE_STRING
- * is "packed": one self-contained byte string, which storage and operators carry as they do text. */
+ * is "packed": one self-contained byte string, which storage and operators carry as they do text.
+ */
 #pragma once
 #include "base/arena.h"
+#include "base/status.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -142,8 +144,8 @@ Type type_map(Arena *arena, Type key, Type value);
 Type type_copy(Arena *arena, Type type);
 
 Layout type_layout(Type type);
-/* How many levels of nested types it has. */
-int type_nesting(Type type);
+/* Fails if it has more than TYPE_NESTING_MAX levels, which bounds every walk over a value. */
+MUST_CHECK Status type_check_nesting(Type type);
 /* Whether values can be compared, grouped, joined on and sorted: it holds no JSON and no sketch. */
 bool type_is_comparable(Type type);
 bool type_equal(Type left, Type right);

@@ -6,6 +6,7 @@
 #include "base/int128.h"
 #include "base/status.h"
 #include "kernel/select.h"
+#include "types/packed/items.h"
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -162,6 +163,21 @@ Status column_append_value(Column *column, const Value *value) {
         element.real = value->real;
     }
     return column_append(column, &constant, NULL, 1);
+}
+
+Status column_set_value(Column *column, size_t row, const Value *value) {
+    uint8_t *cell = column->values.data + (row * layout_bytes(column->layout));
+    if (value->is_null) {
+        memset(cell, 0, layout_bytes(column->layout));
+        TRY(column_enable_nulls(column));
+        column->nulls.data[row] = 1;
+    } else if (column->layout == LAYOUT_STRING) {
+        *(StringView *)cell = string_view(value->text.data, value->text.length);
+        return string_heap_keep(&column->heap, (StringView *)cell);
+    } else {
+        value_store(column->layout, value, cell);
+    }
+    return OK;
 }
 
 Status column_adopt(Column *column, Column *source) {

@@ -41,6 +41,8 @@ MUST_CHECK Status column_enable_nulls(Column *column);
 MUST_CHECK Status column_append(Column *column, const Vector *source, const uint32_t *rows,
                                 size_t row_count);
 MUST_CHECK Status column_append_value(Column *column, const Value *value);
+/* Overwrites a row that is not NULL. Copies text. */
+MUST_CHECK Status column_set_value(Column *column, size_t row, const Value *value);
 /* Moves the rows of `source`, which has the same budget, to the end of `column`, and frees it. */
 MUST_CHECK Status column_adopt(Column *column, Column *source);
 

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "expr/evaluator.h"
 #include "expr/expr.h"
+#include "function/families.h"
 #include "function/function.h"
-#include "function/scalar/tables.h"
 #include "support/check.h"
 #include "support/random.h"
 #include "types/text_input.h"
@@ -184,10 +184,12 @@ static const FunctionDef *pick_function(Trial *trial) {
     const FunctionDef *chosen = NULL;
     size_t seen_count = 0;
     bool wants_arithmetic = below(trial, 4) == 0;
-    for (size_t table = 0; function_tables[table] != NULL; table++) {
-        for (const FunctionDef *def = function_tables[table]; def->name != NULL; def++) {
-            bool fits = !def->is_volatile &&
-                        (!wants_arithmetic || function_tables[table] == arithmetic_functions);
+    for (size_t table = 0; function_families[table].title != NULL; table++) {
+        for (const FunctionDef *def = function_families[table].functions; def->name != NULL;
+             def++) {
+            bool fits =
+                !def->is_volatile &&
+                (!wants_arithmetic || function_families[table].functions == arithmetic_functions);
             chosen = fits && below(trial, ++seen_count) == 0 ? def : chosen;
         }
     }

@@ -27,7 +27,7 @@
 typedef struct Output {
     const KeyField *key;
     const StateField *state;
-    Type type;
+    const AggregateSignature *signature;
 } Output;
 
 struct Emitter {
@@ -65,7 +65,7 @@ static Output find_output(const AggregatePlan *plan, const GroupRow *shape, Colu
     for (size_t index = 0; index < plan->calls.count; index++) {
         if (plan->calls.items[index].id == column) {
             return (Output){.state = &shape->states.items[shape->state_of_call[index]],
-                            .type = plan->calls.items[index].signature.result};
+                            .signature = &plan->calls.items[index].signature};
         }
     }
     UNREACHABLE();
@@ -90,7 +90,7 @@ MUST_CHECK static Status compute_output(const Emitter *emitter, EmitterState *st
     const Output *output = &emitter->outputs[index];
     Column *column = &state->columns[index];
     TRY(output->key != NULL ? keys_decode(output->key, groups, column)
-                            : group_row_finish(output->state, output->type, groups, column));
+                            : group_row_finish(output->state, output->signature, groups, column));
     state->vectors[index] = column_vector(column);
     return OK;
 }

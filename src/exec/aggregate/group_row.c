@@ -65,7 +65,8 @@ static size_t add_input(Arena *arena, ExprList *inputs, const Expr *expr) {
 static StateField plan_state(Operator *op, GroupRow *shape, const AggregateCall *call) {
     ColumnFacts facts = plan_column_facts(op->execution->plan);
     const AggregateSignature *signature = &call->signature;
-    StateField state = {.accumulator = aggregate_accumulator(signature, false)};
+    StateField state = {.accumulator = aggregate_accumulator(signature, false),
+                        .signature = signature};
     bool may_be_empty = op->node->aggregate.keys.count == 0;
     for (size_t index = 0; index < signature->argument_count; index++) {
         const Expr *argument = call->arguments[index];
@@ -80,7 +81,7 @@ static StateField plan_state(Operator *op, GroupRow *shape, const AggregateCall 
         }
     }
     state.may_see_nothing =
-        may_be_empty && !signature->zero_if_empty && !state.accumulator->sees_nulls;
+        may_be_empty && !signature->never_null && !state.accumulator->sees_nulls;
     return state;
 }
 
@@ -88,6 +89,9 @@ static size_t add_state(Arena *arena, GroupRow *shape, StateField state) {
     for (size_t index = 0; index < shape->states.count; index++) {
         const StateField *other = &shape->states.items[index];
         if (other->accumulator == state.accumulator &&
+            (other->signature->function == state.signature->function ||
+             state.accumulator->adds_words) &&
+            other->signature->is_ordered == state.signature->is_ordered &&
             other->argument_count == state.argument_count &&
             other->may_see_nothing == state.may_see_nothing &&
             memcmp(other->arguments, state.arguments, sizeof state.arguments) == 0) {
@@ -128,6 +132,7 @@ GroupRow group_row_create(Operator *op) {
     LIST_EACH (state, &shape.states) {
         state->offset = size_bytes;
         size_bytes += state->accumulator->state_bytes;
+        shape.grows |= state->accumulator->grows;
         if (state->accumulator->holds_string) {
             LIST_PUSH(op->arena, &shape.string_words, state->offset / sizeof(uint64_t));
         }
@@ -260,8 +265,11 @@ Status group_row_update(const GroupRow *shape, const Batch *inputs, uint8_t *con
     FusedSums sums = {0};
     LIST_EACH (state, &shape->states) {
         Column *unused = scratch + (sums.count * ARGUMENT_SCRATCH_COLUMNS);
-        States states = {
-            .rows = groups, .offset = state->offset, .count = inputs->row_count, .heap = heap};
+        States states = {.rows = groups,
+                         .offset = state->offset,
+                         .count = inputs->row_count,
+                         .heap = heap,
+                         .signature = state->signature};
         TRY(is_grouped && can_fuse(state, inputs)
                 ? fuse(state, inputs, unused, &sums)
                 : update_state(state, is_grouped, inputs, states, unused));
@@ -283,8 +291,11 @@ static StateRun run_at(KeyRows rows, size_t offset) {
 Status group_row_combine(const GroupRow *shape, KeyRows sources, uint8_t *const *groups,
                          StringHeap *heap) {
     LIST_EACH (state, &shape->states) {
-        States states = {
-            .rows = groups, .offset = state->offset, .count = sources.count, .heap = heap};
+        States states = {.rows = groups,
+                         .offset = state->offset,
+                         .count = sources.count,
+                         .heap = heap,
+                         .signature = state->signature};
         TRY(state->accumulator->combine(states, run_at(sources, state->offset)));
         StateRun seen = run_at(sources, state->seen_offset);
         for (size_t row = 0; state->may_see_nothing && row < sources.count; row++) {
@@ -294,9 +305,10 @@ Status group_row_combine(const GroupRow *shape, KeyRows sources, uint8_t *const 
     return OK;
 }
 
-Status group_row_finish(const StateField *state, Type result, KeyRows rows, Column *out) {
+Status group_row_finish(const StateField *state, const AggregateSignature *signature, KeyRows rows,
+                        Column *out) {
     TRY(column_prepare(out, rows.count));
-    TRY(state->accumulator->finish(run_at(rows, state->offset), result, out));
+    TRY(state->accumulator->finish(run_at(rows, state->offset), signature, out));
     if (state->may_see_nothing) {
         TRY(column_enable_nulls(out));
         StateRun seen = run_at(rows, state->seen_offset);

@@ -19,6 +19,7 @@
 
 typedef struct StateField {
     const Accumulator *accumulator;
+    const AggregateSignature *signature;
     size_t argument_count;
     size_t arguments[AGGREGATE_ARGUMENTS_MAX]; /* Positions in the inputs. */
     bool may_see_nothing;
@@ -33,6 +34,7 @@ typedef struct GroupRow {
     size_t *state_of_call;
     size_t word_count;
     LIST(size_t) string_words; /* Where the row holds a StringView. */
+    bool grows;                /* Some state needs a heap, even where strings could be borrowed. */
 } GroupRow;
 
 enum {
@@ -48,4 +50,5 @@ MUST_CHECK Status group_row_update(const GroupRow *shape, const Batch *inputs,
 /* Adds the states of each of `sources` to those of the group that `groups` has for it. */
 MUST_CHECK Status group_row_combine(const GroupRow *shape, KeyRows sources, uint8_t *const *groups,
                                     StringHeap *heap);
-MUST_CHECK Status group_row_finish(const StateField *state, Type result, KeyRows rows, Column *out);
+MUST_CHECK Status group_row_finish(const StateField *state, const AggregateSignature *signature,
+                                   KeyRows rows, Column *out);

@@ -19,6 +19,7 @@ typedef struct States {
     size_t offset;
     size_t count;
     StringHeap *heap; /* For strings that a state keeps. NULL if it may borrow them. */
+    const AggregateSignature *signature;
 } States;
 
 /* States that lie at even steps. */
@@ -31,15 +32,18 @@ typedef struct StateRun {
 typedef struct Accumulator {
     size_t state_bytes; /* A multiple of 8. */
     bool holds_string;  /* The state begins with a StringView. */
+    bool grows;         /* That string is a Blob, so `heap` is never NULL. */
     bool sees_nulls;
     bool ignores_values; /* It only counts its inputs, and is not given them. */
     bool adds_words;     /* Its state is a word, to which it adds each input, or one for each. */
+    /* `input` is an array, with a vector for each argument. */
     MUST_CHECK Status (*update)(States states, const Vector *input);
     /* Optional. Adds `row_count` inputs, at least one, to a single state. */
     void (*update_one)(void *state, const Vector *input, size_t row_count);
     MUST_CHECK Status (*combine)(States states, StateRun sources);
-    /* `out` has been prepared with a row for each state. Strings are borrowed from the states. */
-    MUST_CHECK Status (*finish)(StateRun states, Type result, Column *out);
+    /* `out` has been prepared with a row for each state. Strings lie in the states or in its heap.
+     * The states do not change, and neither do the sources of `combine`. */
+    MUST_CHECK Status (*finish)(StateRun states, const AggregateSignature *signature, Column *out);
 } Accumulator;
 
 /* `sum_fits_word` promises that no sum of the inputs leaves 64 bits. */

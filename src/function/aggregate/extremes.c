@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/int128.h"
 #include "base/status.h"
+#include "function/aggregate.h"
 #include "function/aggregate/accumulator.h"
 #include "function/aggregate/families.h"
 #include "kernel/words.h"
@@ -158,8 +159,9 @@ MUST_CHECK static Status string_combine(States states, StateRun sources, uint64_
     return OK;
 }
 
-MUST_CHECK static Status kept_finish(StateRun states, Type result, Column *out) {
-    (void)result;
+MUST_CHECK static Status kept_finish(StateRun states, const AggregateSignature *signature,
+                                     Column *out) {
+    (void)signature;
     for (size_t row = 0; row < states.count; row++) {
         const Kept *kept = state_in_run(states, row);
         store_narrowed(out, row, &kept->value);
@@ -179,15 +181,17 @@ MUST_CHECK static Status kept_finish(StateRun states, Type result, Column *out) 
     static void name##_word_update_one(void *state, const Vector *input, size_t row_count) { \
         word_update_one(state, input, row_count, flip);                                      \
     }                                                                                        \
-    MUST_CHECK static Status name##_word_finish(StateRun states, Type result, Column *out) { \
-        (void)result;                                                                        \
+    MUST_CHECK static Status name##_word_finish(                                             \
+        StateRun states, const AggregateSignature *signature, Column *out) {                 \
+        (void)signature;                                                                     \
         return word_finish(states, out, flip);                                               \
     }                                                                                        \
     MUST_CHECK static Status name##_wide_update(States states, const Vector *input) {        \
         return wide_update(states, input, flip);                                             \
     }                                                                                        \
-    MUST_CHECK static Status name##_wide_finish(StateRun states, Type result, Column *out) { \
-        (void)result;                                                                        \
+    MUST_CHECK static Status name##_wide_finish(                                             \
+        StateRun states, const AggregateSignature *signature, Column *out) {                 \
+        (void)signature;                                                                     \
         return wide_finish(states, out, flip);                                               \
     }                                                                                        \
     MUST_CHECK static Status name##_string_update(States states, const Vector *input) {      \

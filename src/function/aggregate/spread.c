@@ -2,6 +2,7 @@
  * loses far less to rounding than a sum of squares. */
 #include "base/buffer.h"
 #include "base/status.h"
+#include "function/aggregate.h"
 #include "function/aggregate/accumulator.h"
 #include "function/aggregate/families.h"
 #include "types/type.h"
@@ -57,14 +58,15 @@ MUST_CHECK static Status spread_finish(StateRun states, bool is_sample, bool is_
     return OK;
 }
 
-#define DEFINE_SPREAD(name, is_sample, is_deviation)                                    \
-    MUST_CHECK static Status name##_finish(StateRun states, Type result, Column *out) { \
-        (void)result;                                                                   \
-        return spread_finish(states, is_sample, is_deviation, out);                     \
-    }                                                                                   \
-    static const Accumulator name = {.state_bytes = sizeof(Spread),                     \
-                                     .update = spread_update,                           \
-                                     .combine = spread_combine,                         \
+#define DEFINE_SPREAD(name, is_sample, is_deviation)                                             \
+    MUST_CHECK static Status name##_finish(StateRun states, const AggregateSignature *signature, \
+                                           Column *out) {                                        \
+        (void)signature;                                                                         \
+        return spread_finish(states, is_sample, is_deviation, out);                              \
+    }                                                                                            \
+    static const Accumulator name = {.state_bytes = sizeof(Spread),                              \
+                                     .update = spread_update,                                    \
+                                     .combine = spread_combine,                                  \
                                      .finish = name##_finish};
 
 DEFINE_SPREAD(var_pop, false, false)

@@ -2,6 +2,7 @@
 #include "base/buffer.h"
 #include "base/int128.h"
 #include "base/status.h"
+#include "function/aggregate.h"
 #include "function/aggregate/accumulator.h"
 #include "kernel/words.h"
 #include "types/decimal.h"
@@ -95,8 +96,9 @@ static void real_sum_update_one(void *state, const Vector *input, size_t row_cou
 }
 
 /* Serves doubles too, whose bits it copies. */
-MUST_CHECK static Status word_finish(StateRun states, Type result, Column *out) {
-    (void)result;
+MUST_CHECK static Status word_finish(StateRun states, const AggregateSignature *signature,
+                                     Column *out) {
+    (void)signature;
     for (size_t row = 0; row < states.count; row++) {
         int64_t word = *(const int64_t *)state_in_run(states, row);
         if (out->layout == LAYOUT_I128) {
@@ -108,8 +110,9 @@ MUST_CHECK static Status word_finish(StateRun states, Type result, Column *out) 
     return OK;
 }
 
-MUST_CHECK static Status wide_finish(StateRun states, Type result, Column *out) {
-    (void)result;
+MUST_CHECK static Status wide_finish(StateRun states, const AggregateSignature *signature,
+                                     Column *out) {
+    (void)signature;
     for (size_t row = 0; row < states.count; row++) {
         ((Int128 *)out->values.data)[row] = *(const Int128 *)state_in_run(states, row);
     }
@@ -160,15 +163,16 @@ MUST_CHECK static Status decimal_sum_combine(States states, StateRun sources) {
     return OK;
 }
 
-MUST_CHECK static Status decimal_sum_finish(StateRun states, Type result, Column *out) {
+MUST_CHECK static Status decimal_sum_finish(StateRun states, const AggregateSignature *signature,
+                                            Column *out) {
     for (size_t row = 0; row < states.count; row++) {
         const DecimalSum *sum = state_in_run(states, row);
-        if (sum->turns != 0 || !decimal_fits(sum->low, result.precision)) {
+        if (sum->turns != 0 || !decimal_fits(sum->low, signature->result.precision)) {
             return fail(ER_OUT_OF_RANGE, "Arithmetic overflow: a sum does not fit decimal(%d,%d)",
-                        result.precision, result.scale);
+                        signature->result.precision, signature->result.scale);
         }
     }
-    return wide_finish(states, result, out);
+    return wide_finish(states, signature, out);
 }
 
 const Accumulator count_accumulator = {

@@ -1,5 +1,7 @@
 #include "server/mysql/reply.h"
 
+#include "base/arena.h"
+#include "base/budget.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "catalog/schema.h"
@@ -8,6 +10,7 @@
 #include "types/string_view.h"
 #include "types/text_output.h"
 #include "types/type.h"
+#include "vector/nested.h"
 #include "vector/vector.h"
 
 #include <stdbool.h>
@@ -48,6 +51,9 @@ static const struct {
     [TYPE_CHAR] = {.code = 254, .is_text = true},
     [TYPE_VARCHAR] = {.code = 253, .is_text = true},
     [TYPE_STRING] = {.code = 252, .width = 4 << 20, .is_text = true},
+    [TYPE_ARRAY... TYPE_STRUCT] = {.code = 254, .width = 4 << 20, .is_text = true},
+    [TYPE_JSON] = {.code = 245, .width = 4 << 20, .is_text = true},
+    [TYPE_BITMAP... TYPE_QUANTILE_STATE] = {.code = 254, .is_text = true},
 };
 
 static const char *sql_state(Status error) {
@@ -139,7 +145,8 @@ Status reply_end(Wire *wire, uint16_t flags) {
 /* Clients work a type's precision or length out from this. */
 static uint32_t display_width(Type type) {
     uint32_t places = type.id == TYPE_DECIMAL ? type.precision : type.scale;
-    return wire_types[type.id].width + places + (type.scale > 0) + (type.length * 4);
+    return wire_types[type.id].width + places + (type.scale > 0) +
+           (type_is_text(type) ? type.length * 4 : 0);
 }
 
 static Status reply_column(Wire *wire, const ResultColumn *column, bool has_default) {
@@ -157,7 +164,9 @@ static Status reply_column(Wire *wire, const ResultColumn *column, bool has_defa
     out = put_fixed(out, display_width(type), 4);
     out = put_fixed(out, wire_types[type.id].code, 1);
     out = put_fixed(out,
-                    (column->is_nullable ? 0 : COLUMN_NOT_NULL) | (is_text ? 0 : COLUMN_BINARY), 2);
+                    (column->is_nullable || type_is_sketch(type) ? 0 : COLUMN_NOT_NULL) |
+                        (is_text ? 0 : COLUMN_BINARY),
+                    2);
     out = put_fixed(out, type_is_float(type) ? PLACES_NOT_FIXED : type.scale, 1);
     out = put_fixed(out, 0, 2);
     return wire_end(wire, has_default ? put_fixed(out, MARK_NULL, 1) : out);
@@ -217,7 +226,7 @@ static uint8_t *put_cell(uint8_t *out, const Type *type, const Vector *vector, s
     return out + 1 + string->length;
 }
 
-Status reply_rows(Wire *wire, const ResultColumn *columns, const Batch *batch) {
+static Status reply_plain_rows(Wire *wire, const ResultColumn *columns, const Batch *batch) {
     for (size_t row = 0; row < batch->row_count; row++) {
         size_t length = batch->column_count * (1 + VALUE_TEXT_BYTES);
         for (size_t index = 0; index < batch->column_count; index++) {
@@ -234,4 +243,21 @@ Status reply_rows(Wire *wire, const ResultColumn *columns, const Batch *batch) {
         TRY(wire_end(wire, out));
     }
     return OK;
+}
+
+Status reply_rows(Wire *wire, const ResultColumn *columns, const Batch *batch) {
+    size_t first_packed = 0;
+    while (first_packed < batch->column_count && !type_is_packed(columns[first_packed].type)) {
+        first_packed++;
+    }
+    if (first_packed == batch->column_count) {
+        return reply_plain_rows(wire, columns, batch);
+    }
+    Budget *budget = wire->output.budget;
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(budget);
+    Vector *shown = arena_copy(arena, batch->columns, batch->column_count * sizeof *shown);
+    for (size_t index = first_packed; index < batch->column_count; index++) {
+        TRY(vector_show(arena, budget, columns[index].type, batch->row_count, &shown[index]));
+    }
+    return reply_plain_rows(wire, columns, &(Batch){shown, batch->column_count, batch->row_count});
 }

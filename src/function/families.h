@@ -2,20 +2,26 @@
 #pragma once
 #include "function/function.h"
 
+typedef struct FunctionFamily {
+    const char *title; /* Its heading in the reference. Neighbours may share one. */
+    const FunctionDef *functions;
+} FunctionFamily;
+
+/* All of the tables below, and then a row with no title. */
+extern const FunctionFamily function_families[];
+
 extern const FunctionDef arithmetic_functions[];
 extern const FunctionDef math_functions[];
 extern const FunctionDef rounding_functions[];
 extern const FunctionDef substring_functions[];
 extern const FunctionDef string_functions[];
 extern const FunctionDef string_search_functions[];
-extern const FunctionDef encoding_functions[];
-extern const FunctionDef digest_functions[];
 extern const FunctionDef like_functions[];
 extern const FunctionDef regexp_functions[];
+extern const FunctionDef encoding_functions[];
+extern const FunctionDef digest_functions[];
 extern const FunctionDef date_part_functions[];
 extern const FunctionDef date_arithmetic_functions[];
 extern const FunctionDef clock_functions[];
+extern const FunctionDef sketch_functions[];
 extern const FunctionDef system_functions[];
-
-/* All of the above, and then NULL. */
-extern const FunctionDef *const function_tables[];
