@@ -237,7 +237,7 @@ Status expr_call(Query *query, const char *name, const Expr *const *arguments,
 
 Status expr_call_written(Query *query, const char *name, const Expr *const *arguments,
                          size_t argument_count, const Expr **out) {
-    if (false && function_is_internal(name)) {
+    if (function_is_internal(name)) {
         return fail(ER_UNKNOWN_FUNCTION, "Unknown function '%s'", name);
     }
     return expr_call(query, name, arguments, argument_count, out);

@@ -253,13 +253,16 @@ static Status bind_truncate(Query *query, const GivenArgument *given, BoundFunct
 #define ALIGNS                                                                    \
     .takes = {TAKES_TEMPORAL, TAKES_BIGINT, TAKES_TEMPORAL}, .optional_count = 2, \
     .eval = eval_grid, .bind = bind_grid
-#define ROW(word, unit, ...) \
-    { .name = word, .option = (unit), __VA_ARGS__ }
-#define FINE_UNIT(word, unit)                                            \
-    ROW(word "s_add", unit, SHIFTS), ROW(word "s_sub", -(unit), SHIFTS), \
-        ROW(word "s_diff", unit, COUNTS)
-#define UNIT(word, unit) \
-    FINE_UNIT(word, unit), ROW(word "_floor", unit, ALIGNS), ROW(word "_ceil", -(unit), ALIGNS)
+#define ROW(word, unit, text, ...) \
+    { .name = word, .help = text, .option = (unit), __VA_ARGS__ }
+#define FINE_UNIT(word, unit)                                             \
+    ROW(word "s_add", unit, "So many " word "s later.", SHIFTS),          \
+        ROW(word "s_sub", -(unit), "So many " word "s earlier.", SHIFTS), \
+        ROW(word "s_diff", unit, "Whole " word "s from the second to the first.", COUNTS)
+#define UNIT(word, unit)                                                                       \
+    FINE_UNIT(word, unit),                                                                     \
+        ROW(word "_floor", unit, "Down to a multiple of n " word "s from an origin.", ALIGNS), \
+        ROW(word "_ceil", -(unit), "Up to a multiple of n " word "s from an origin.", ALIGNS)
 
 const FunctionDef date_arithmetic_functions[] = {
     FINE_UNIT("microsecond", UNIT_MICROSECOND),
@@ -272,14 +275,16 @@ const FunctionDef date_arithmetic_functions[] = {
     UNIT("month", UNIT_MONTH),
     UNIT("quarter", UNIT_QUARTER),
     UNIT("year", UNIT_YEAR),
-    {.name = "add_months", .option = UNIT_MONTH, SHIFTS},
+    {.name = "add_months", .help = "The same as `months_add`.", .option = UNIT_MONTH, SHIFTS},
     {.name = "datediff",
+     .help = "Calendar days from the second to the first.",
      .takes = {TAKES_DATE, TAKES_DATE},
      .result = TYPE_INT,
      .is_cheap = true,
      .eval = eval_datediff,
      .bound = bound_datediff},
     {.name = "date_trunc",
+     .help = "Of a time and a unit, in either order: the start of that unit.",
      .takes = {TAKES_TEXT, TAKES_TEXT},
      .is_cheap = true,
      .eval = eval_truncate,

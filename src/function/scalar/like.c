@@ -138,6 +138,7 @@ static Status eval_like(Call *call) {
 
 const FunctionDef like_functions[] = {
     {.name = "like",
+     .help = "Whether it matches a pattern of `%` and `_`, with an optional escape character.",
      .symbol = "LIKE",
      .takes = {TAKES_TEXT, TAKES_TEXT, TAKES_TEXT},
      .optional_count = 1,

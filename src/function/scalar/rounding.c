@@ -92,10 +92,21 @@ static Status bind_rounding(Query *query, const GivenArgument *given, BoundFunct
     .eval = eval_exact, .bind = bind_rounding
 
 const FunctionDef rounding_functions[] = {
-    {.name = "round", .aliases = {"dround"}, ROUNDS(ROUND_HALF_AWAY)},
-    {.name = "round_bankers", ROUNDS(ROUND_HALF_EVEN)},
-    {.name = "truncate", ROUNDS(ROUND_TOWARD_ZERO)},
-    {.name = "floor", .aliases = {"dfloor"}, ROUNDS(ROUND_FLOOR)},
-    {.name = "ceil", .aliases = {"ceiling", "dceil"}, ROUNDS(ROUND_CEILING)},
+    {.name = "round",
+     .aliases = {"dround"},
+     .help = "To so many places, with halves away from zero.",
+     ROUNDS(ROUND_HALF_AWAY)},
+    {.name = "round_bankers",
+     .help = "To so many places, with halves to even.",
+     ROUNDS(ROUND_HALF_EVEN)},
+    {.name = "truncate", .help = "To so many places, toward zero.", ROUNDS(ROUND_TOWARD_ZERO)},
+    {.name = "floor",
+     .aliases = {"dfloor"},
+     .help = "To so many places, downward.",
+     ROUNDS(ROUND_FLOOR)},
+    {.name = "ceil",
+     .aliases = {"ceiling", "dceil"},
+     .help = "To so many places, upward.",
+     ROUNDS(ROUND_CEILING)},
     {0},
 };
