@@ -10,7 +10,7 @@ from pathlib import Path
 from bench.drivers import DRIVERS, Settings
 from bench.report import Report
 from bench.runner import Runner
-from bench.workload import GENERATORS, OWN_WORKLOAD, Workload
+from bench.workload import GENERATORS, OWN_WORKLOAD, TPCDS, Workload
 
 MEASURES = ["load", "queries", "lookup", "start", "threads", "scaling", "memory"]
 
@@ -39,7 +39,7 @@ def find_workloads(arguments: argparse.Namespace) -> list[Workload]:
     workloads = []
     for name in arguments.workloads or GENERATORS:
         folder = (Path(__file__).parent if name == OWN_WORKLOAD else arguments.folder) / name
-        if folder.is_dir():
+        if folder.is_dir() or name == TPCDS:
             workloads.append(Workload(name, folder, arguments.data.resolve(), arguments.size))
         elif arguments.workloads:
             sys.exit(f"There is no workload at {folder}")
@@ -62,6 +62,8 @@ def main() -> int:
     report = Report(runner, arguments.engines)
     for workload in find_workloads(arguments):
         workload.generate()
+        left_out = {"clickhouse"} if workload.name == TPCDS else set()
+        report.engines = [engine for engine in arguments.engines if engine not in left_out]
         try:
             for measure in arguments.measures:
                 getattr(report, measure)(workload)

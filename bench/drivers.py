@@ -123,6 +123,7 @@ class DuckDB:
         self._path = folder / "bench.duckdb"
         self._connection = duckdb.connect(self._path, config={"threads": settings.threads})
         self.execute("SET enable_progress_bar = false")
+        self.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")  # As in Doris.
         self.version = str(duckdb.__version__)
 
     def load(self, table: Table) -> None:

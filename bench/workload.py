@@ -11,7 +11,11 @@ from pathlib import Path
 import duckdb
 
 OWN_WORKLOAD = "shop"
+# Its schema and queries come with its data, and only DuckDB is compared on it.
+TPCDS = "tpcds"
 TPCH_SCALE = 3
+TPCDS_SCALE = 1
+ROOT = Path(__file__).parent.parent
 FACT_ROWS = 10_000_000
 SEED = 1
 
@@ -59,8 +63,12 @@ class Workload:
     def files(self) -> Path:
         return self.data / self.label
 
+    @property
+    def _texts(self) -> Path:
+        return self.files if self.name == TPCDS else self.folder
+
     def tables(self) -> list[Table]:
-        return [self._table(ddl) for ddl in statements(self.folder / "schema.sql")]
+        return [self._table(ddl) for ddl in statements(self._texts / "schema.sql")]
 
     def _table(self, ddl: str) -> Table:
         name = ddl.split()[2]
@@ -75,8 +83,8 @@ class Workload:
         return Table(name, ddl, columns, key, self.files / f"{name}.{suffix}", separator)
 
     def queries(self, engine: str) -> dict[int, str]:
-        spelled = self.folder / f"queries.{engine}.sql"
-        path = spelled if spelled.exists() else self.folder / "queries.sql"
+        spelled = self._texts / f"queries.{engine}.sql"
+        path = spelled if spelled.exists() else self._texts / "queries.sql"
         return dict(enumerate(statements(path), start=1))
 
     def file_bytes(self) -> int:
@@ -106,6 +114,13 @@ def generate_tpch(workload: Workload, folder: Path) -> None:
     subprocess.run([program, "-s", scale, "--output-dir", folder], check=True)
 
 
+def generate_tpcds(workload: Workload, folder: Path) -> None:
+    subprocess.run(["scripts/venv", TPCDS], cwd=ROOT, check=True)
+    python = ROOT / "build" / "venv" / TPCDS / "bin" / "python"
+    scale = f"{TPCDS_SCALE * workload.size:g}"
+    subprocess.run([python, ROOT / "bench" / "tpcds.py", scale, folder], check=True)
+
+
 def generate_hits(workload: Workload, folder: Path) -> None:
     parquet = workload.data / f"{workload.label}.parquet"
     if not parquet.exists():
@@ -129,6 +144,7 @@ def generate_shop(workload: Workload, folder: Path) -> None:
 
 GENERATORS: dict[str, Callable[[Workload, Path], None]] = {
     "tpch": generate_tpch,
+    TPCDS: generate_tpcds,
     "hits": generate_hits,
     OWN_WORKLOAD: generate_shop,
 }

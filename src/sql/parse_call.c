@@ -188,7 +188,10 @@ MUST_CHECK static Status parse_over(Parser *parser, AstExpr *call) {
     if (parser_sees(parser, "FILTER (")) {
         return parser_unsupported(parser, "FILTER after an aggregate");
     }
-    accept_null_treatment(parser, call);
+    /* Without OVER, they end the arguments of a call around this one. */
+    if (parser_sees(parser, "IGNORE NULLS OVER") || parser_sees(parser, "RESPECT NULLS OVER")) {
+        accept_null_treatment(parser, call);
+    }
     if (!parser_accept(parser, "OVER")) {
         return call->ignores_nulls ? parser_expected(parser, "OVER, to go with IGNORE NULLS") : OK;
     }

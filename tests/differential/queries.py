@@ -11,11 +11,13 @@ from tests.differential.expressions import (
     of_kind,
     predicate,
 )
+from tests.differential.windows import window_call
 
 PAIRS_MAX = 1_000_000
 ROWS_SHOWN_MAX = 20_000
 JOINS = ["JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]
 SET_OPERATORS = ["UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT"]
+SET_OPERATORS += ["INTERSECT ALL", "EXCEPT ALL"]
 
 
 @dataclass
@@ -96,6 +98,10 @@ class QueryMaker:
         link = self.link(outer, inner)
         condition = link[0] if link and self.chance(0.6) else predicate(self.random, inner.terms)
         rest = f"FROM {inner.sql} WHERE {condition}"
+        if inner.most_rows * outer.most_rows <= PAIRS_MAX and self.chance(0.3):
+            analysed = self.random.choice([self.windowed, self.grouped_by_sets])(inner, rest)
+            inner = self.named(f"({analysed.sql})", analysed.terms, analysed.most_rows)
+            rest = f"FROM {inner.sql}"
         negation = self.random.choice(["", "NOT "])
         is_scalar = self.chance(0.35)
         result = (aggregate if is_scalar else expression)(self.random, inner.terms)
@@ -130,11 +136,44 @@ class QueryMaker:
         keys = [replace(key, is_unique=len(keys) == 1) for key in keys]
         return self.output(keys + calls, rest, source.most_rows if keys else 1)
 
+    def grouped_by_sets(self, source, rest):
+        keys = self.random.sample(source.terms, min(self.random.randint(1, 3), len(source.terms)))
+        names = [key.sql for key in keys]
+        subsets = self.some(lambda: [name for name in names if self.chance(0.5)], 1, 3)
+        sets = ", ".join(f"({', '.join(subset)})" for subset in [*subsets, *zip(names)])
+        clause = self.random.choice(
+            [
+                f"ROLLUP ({', '.join(names)})",
+                f"CUBE ({', '.join(names)})",
+                f"GROUPING SETS ({sets})",
+                f"{names[0]}, ROLLUP ({names[-1]}), CUBE ({names[len(names) // 2]})",
+            ]
+        )
+        calls = self.some(lambda: aggregate(self.random, source.terms), 0, 3)
+        if self.chance(0.5):
+            marked = self.random.sample(names, self.random.randint(1, len(names)))
+            calls.append(Term(f"grouping_id({', '.join(marked)})", "integer"))
+        terms = [replace(key, is_unique=False) for key in keys] + calls
+        rest += f" GROUP BY {clause}"
+        if self.chance(0.2):
+            rest += f" HAVING {predicate(self.random, terms)}"
+        return self.output(terms, rest, 8 * (source.most_rows + 1))
+
+    def windowed(self, source, rest):
+        calls = self.some(lambda: window_call(self.random, source.terms), 1, 3)
+        if self.chance(0.2):
+            rest += f" QUALIFY {predicate(self.random, [window_call(self.random, source.terms)])}"
+        terms = self.some(lambda: self.random.choice(source.terms), 1, 3)
+        return self.output(terms + calls, rest, source.most_rows)
+
     def select(self, depth):
         source = self.source(depth)
         rest = f"FROM {source.sql}{self.where(source, depth)}"
-        if self.chance(0.4):
+        if self.chance(0.35):
             return self.grouped(source, rest)
+        if source.most_rows <= PAIRS_MAX // 4 and self.chance(0.4):
+            analyse = self.windowed if self.chance(0.7) else self.grouped_by_sets
+            return analyse(source, rest)
         terms = self.some(lambda: expression(self.random, source.terms), 1, 5)
         if depth > 0 and self.chance(0.12):
             test = self.subquery_test(source, depth - 1)
