@@ -28,13 +28,21 @@ enum {
 
 MUST_CHECK static Status run_operator(Operator *op) {
     static Status (*const operators[])(Operator *) = {
-        [PLAN_SCAN] = run_scan,           [PLAN_FILTER] = run_filter,
-        [PLAN_PROJECT] = run_project,     [PLAN_JOIN] = run_join,
-        [PLAN_AGGREGATE] = run_aggregate, [PLAN_SORT] = run_sort,
-        [PLAN_LIMIT] = run_limit,         [PLAN_UNION_ALL] = run_union_all,
-        [PLAN_SHARED] = run_shared,       [PLAN_WRITE] = run_write,
-        [PLAN_VALIDATE] = run_validate,   [PLAN_WINDOW] = run_window,
-        [PLAN_RECURSION] = run_recursion, [PLAN_WORKING_TABLE] = run_working_table,
+        [PLAN_SCAN] = run_scan,
+        [PLAN_FILTER] = run_filter,
+        [PLAN_PROJECT] = run_project,
+        [PLAN_JOIN] = run_join,
+        [PLAN_AGGREGATE] = run_aggregate,
+        [PLAN_SORT] = run_sort,
+        [PLAN_LIMIT] = run_limit,
+        [PLAN_UNION_ALL] = run_union_all,
+        [PLAN_SHARED] = run_shared,
+        [PLAN_WRITE] = run_write,
+        [PLAN_VALIDATE] = run_validate,
+        [PLAN_WINDOW] = run_window,
+        [PLAN_EXPLODE] = run_explode,
+        [PLAN_RECURSION] = run_recursion,
+        [PLAN_WORKING_TABLE] = run_working_table,
     };
     return operators[op->node->kind](op);
 }

@@ -165,7 +165,7 @@ static void print_window(const Printer *printer, const WindowPlan *window) {
     }
     print_exprs(printer, " for each ", window->partition.items, window->partition.count);
     for (size_t index = 0; index < window->order.count; index++) {
-        const WindowKey *key = &window->order.items[index];
+        const OrderTerm *key = &window->order.items[index];
         print_exprs(printer, index == 0 ? " by " : ", ", &key->expr, 1);
         print_direction(printer, key->is_descending, key->nulls_first);
     }

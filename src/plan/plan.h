@@ -163,17 +163,10 @@ typedef struct WindowFrame {
     AggregateCallList aggregates; /* None is DISTINCT. */
 } WindowFrame;
 
-typedef struct WindowKey {
-    const Expr *expr;
-    bool is_descending;
-    bool nulls_first;
-} WindowKey;
-typedef LIST(WindowKey) WindowKeyList;
-
 /* Adds columns to its child's rows, and gives them in no particular order. */
 typedef struct WindowPlan {
     ExprList partition;
-    WindowKeyList order;
+    LIST(OrderTerm) order;
     LIST(WindowFrame) frames;
 } WindowPlan;
 

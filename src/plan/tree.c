@@ -73,18 +73,28 @@ ColumnId plan_compute(Plan *plan, AssignmentList *list, const Expr *expr) {
     return expr->kind == EXPR_COLUMN ? expr->column : plan_assign(plan, list, expr);
 }
 
-Status call_bind(Plan *plan, const char *name, ExprList arguments, AggregateCall *out) {
+MUST_CHECK static Status bind_call(Plan *plan, const char *name, ExprList arguments,
+                                   bool is_ordered, AggregateCall *out) {
     *out = (AggregateCall){0};
     Type *types = ARENA_ARRAY(plan->query->arena, Type, arguments.count);
     for (size_t index = 0; index < arguments.count; index++) {
         types[index] = arguments.items[index]->type;
     }
-    TRY(aggregate_bind(plan->query, name, types, arguments.count, &out->signature));
+    TRY((is_ordered ? aggregate_bind_ordered : aggregate_bind)(plan->query, name, types,
+                                                               arguments.count, &out->signature));
     for (size_t index = 0; index < arguments.count; index++) {
         TRY(expr_cast(plan->query, arguments.items[index], out->signature.arguments[index],
                       &out->arguments[index]));
     }
     return OK;
+}
+
+Status call_bind(Plan *plan, const char *name, ExprList arguments, AggregateCall *out) {
+    return bind_call(plan, name, arguments, false, out);
+}
+
+Status call_bind_ordered(Plan *plan, const char *name, ExprList arguments, AggregateCall *out) {
+    return bind_call(plan, name, arguments, true, out);
 }
 
 Status call_make(Plan *plan, const char *name, const Expr *argument, AggregateCall *out) {
@@ -103,6 +113,7 @@ static bool same_exprs(const Expr *const *left, const Expr *const *right, size_t
 static bool same_call(const AggregateCall *left, const AggregateCall *right) {
     return left->signature.function == right->signature.function &&
            left->signature.argument_count == right->signature.argument_count &&
+           left->signature.is_ordered == right->signature.is_ordered &&
            left->is_distinct == right->is_distinct &&
            left->distinct_with.count == right->distinct_with.count &&
            same_exprs(left->arguments, right->arguments, left->signature.argument_count) &&

@@ -26,6 +26,9 @@ ColumnId plan_compute(Plan *plan, AssignmentList *list, const Expr *expr);
 
 /* Binds `name` and casts the arguments. The call gets no id. */
 MUST_CHECK Status call_bind(Plan *plan, const char *name, ExprList arguments, AggregateCall *out);
+/* The same, where the last argument is from expr_order_key(). */
+MUST_CHECK Status call_bind_ordered(Plan *plan, const char *name, ExprList arguments,
+                                    AggregateCall *out);
 /* The same for one argument, which is NULL for count(*). */
 MUST_CHECK Status call_make(Plan *plan, const char *name, const Expr *argument, AggregateCall *out);
 /* Adds the call to `calls`, with a new id, unless it has its equal. Reads the result. */

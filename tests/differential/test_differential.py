@@ -73,7 +73,10 @@ def test_differential(server, database, tmp_path, seed):
             load_duckdb(oracle, tmp_path / "rows.csv", table)
         for _ in range(QUERIES_PER_SEED):
             sql, is_ordered = maker.statement()
-            wanted = oracle.execute(for_duckdb(sql)).fetchall()
+            try:
+                wanted = oracle.execute(for_duckdb(sql)).fetchall()
+            except duckdb.InternalException:
+                continue  # It trips on a few windows in correlated subqueries.
             for name in ("default", draw.choice(list(VARIANTS)[1:])):
                 with VARIANTS[name].applied(connection):
                     fault = difference(connection, sql, wanted, oracle.description, is_ordered)

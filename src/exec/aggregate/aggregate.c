@@ -136,7 +136,7 @@ MUST_CHECK static Status emit_partition(void *context, size_t slot, size_t parti
     /* Partitions have much the same number of groups, so the last is a guide to this one. */
     size_t expected_count = table->count > 0 ? table->count + BATCH_ROWS : PRESIZED_GROUPS_MAX;
     TRY(group_table_reset(table, LESSER(row_count, expected_count)));
-    table->borrows_strings = spill_file_bytes(aggregate->file) == 0;
+    table->borrows_strings = !aggregate->shape.grows && spill_file_bytes(aggregate->file) == 0;
     for (size_t index = 0; index < aggregate->collectors->count; index++) {
         if (collectors[index] != NULL) {
             TRY(partitions_merge(collectors[index]->partitions, partition, merger->piece, table));

@@ -129,7 +129,8 @@ MUST_CHECK static Status make_room(Collector *collector) {
         return OK;
     }
     if ((double)collector->absorbed_rows < (double)table->count * USEFUL_REDUCTION) {
-        collector->skipping_rows = collector->absorbed_rows * SKIP_FACTOR;
+        collector->skipping_rows =
+            collector->shape->grows ? 0 : collector->absorbed_rows * SKIP_FACTOR;
     } else if (collector->capacity_bytes * 2 <= collector->capacity_bytes_max) {
         collector->capacity_bytes *= 2;
         return OK;

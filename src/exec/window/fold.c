@@ -187,7 +187,7 @@ Status folder_finish(Folder *folder, size_t count) {
     const Fold *fold = folder->fold;
     for (size_t index = 0; index < fold->calls.count; index++) {
         const StateField *state = &fold->shape.states.items[fold->shape.state_of_call[index]];
-        TRY(group_row_finish(state, fold->calls.items[index].signature.result,
+        TRY(group_row_finish(state, &fold->calls.items[index].signature,
                              states_at(fold, folder->totals->data, count),
                              &folder->finished[index]));
     }

@@ -60,7 +60,7 @@ MUST_CHECK static Status walk(const Search *search, size_t start, size_t end, si
 
 MUST_CHECK static Status find_by_value(PageView *view, const FrameEdge *edge, bool is_end,
                                        size_t *out) {
-    const WindowKey *key = view->rows->op->node->window.order.items;
+    const OrderTerm *key = view->rows->op->node->window.order.items;
     Search search = {
         .view = view,
         .key_column = window_column(view->rows, edge->key),

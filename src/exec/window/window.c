@@ -110,8 +110,7 @@ static void plan_frame(Window *window, const WindowFrame *frame) {
     }
     AggregateCallList by_growth[2] = {0};
     LIST_EACH (call, &frame->aggregates) {
-        LIST_PUSH(arena, &by_growth[aggregate_accumulator(&call->signature, false)->holds_string],
-                  *call);
+        LIST_PUSH(arena, &by_growth[aggregate_accumulator(&call->signature, false)->grows], *call);
     }
     for (size_t grows = 0; grows < 2; grows++) {
         if (by_growth[grows].count > 0) {

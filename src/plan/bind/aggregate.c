@@ -101,20 +101,47 @@ MUST_CHECK static Status add_tuple_count(const Written *written, ExprList argume
     return OK;
 }
 
+MUST_CHECK static Status bind_ordered(const Scope *inside, const AstExpr *ast, ExprList arguments,
+                                      AggregateCall *out) {
+    Query *query = inside->plan->query;
+    OrderTerm *terms = ARENA_ARRAY(query->arena, OrderTerm, ast->order_by.count);
+    for (size_t index = 0; index < ast->order_by.count; index++) {
+        const AstOrderKey *key = &ast->order_by.items[index];
+        terms[index] =
+            (OrderTerm){.is_descending = key->is_descending, .nulls_first = key->nulls_first};
+        TRY(bind_expr(inside, key->expr, &terms[index].expr));
+    }
+    if (!aggregate_minds_order(ast->name)) {
+        return call_bind(inside->plan, ast->name, arguments, out);
+    }
+    const Expr *key;
+    TRY(expr_order_key(query, terms, ast->order_by.count, &key));
+    LIST_PUSH(query->arena, &arguments, key);
+    return call_bind_ordered(inside->plan, ast->name, arguments, out);
+}
+
 Status bind_aggregate_call(const Scope *inside, const AstExpr *ast, ExprList arguments,
                            bool is_distinct, AggregateCallList *calls, const Expr **out) {
-    Written written = {.plan = inside->plan, .is_distinct = is_distinct, .calls = calls};
-    if (ast->order_by.count > 0) {
-        return fail(ER_NOT_SUPPORTED, "Dory does not support ORDER BY inside an aggregate yet");
+    Plan *plan = inside->plan;
+    Written written = {.plan = plan, .is_distinct = is_distinct, .calls = calls};
+    bool counts_distinct = ast->is_distinct && strcasecmp(ast->name, "count") == 0;
+    TypeId sole_type = arguments.count == 1 ? arguments.items[0]->type.id : TYPE_NULL;
+    if (counts_distinct && (sole_type == TYPE_BITMAP || sole_type == TYPE_HLL)) {
+        const char *name = sole_type == TYPE_BITMAP ? "bitmap_union_count" : "hll_union_agg";
+        return call_apply(plan, calls, name, arguments.items[0], out);
     }
-    if (strcasecmp(ast->name, "count") == 0 && ast->is_distinct && arguments.count > 1) {
+    for (size_t index = 0; ast->is_distinct && index < arguments.count; index++) {
+        TRY(bind_check_comparable(plan, arguments.items[index]->type, "DISTINCT"));
+    }
+    if (counts_distinct && arguments.count > 1) {
         return add_tuple_count(&written, arguments, out);
     }
     if (aggregate_is_average(ast->name)) {
         return add_average(&written, arguments, out);
     }
     AggregateCall call;
-    TRY(call_bind(inside->plan, ast->name, arguments, &call));
+    TRY(ast->order_by.count > 0 ? bind_ordered(inside, ast, arguments, &call)
+                                : call_bind(plan, ast->name, arguments, &call));
     *out = add_call(&written, call);
     return OK;
 }

@@ -12,6 +12,7 @@
 #include "plan/planner.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
+#include "types/type.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -144,6 +145,11 @@ struct Scope {
 
 /* Adds a position to the message of a failure. */
 MUST_CHECK Status bind_locate(Status status, SourcePosition position);
+/* Fails if `clause` could not tell whether two values of the type are equal. */
+MUST_CHECK Status bind_check_comparable(const Plan *plan, Type type, const char *clause);
+/* The same as tree_distinct(), where the columns allow it. */
+MUST_CHECK Status bind_distinct(Plan *plan, const char *clause, ColumnList *columns,
+                                PlanNode **node);
 ColumnList bind_field_columns(const Plan *plan, FieldList fields);
 Field bind_find_field(FieldList fields, AstTableName qualifier, const char *name,
                       size_t *match_count);
@@ -194,7 +200,7 @@ MUST_CHECK Status bind_check_windows(AstWindowList named);
 MUST_CHECK Status bind_window_call(const Scope *scope, const AstExpr *ast, const Expr **out);
 /* Fills in the two edges. `key` is the window's order key if it has just one, and otherwise NULL.
  */
-MUST_CHECK Status bind_frame(const Scope *scope, const AstWindow *ast, const WindowKey *key,
+MUST_CHECK Status bind_frame(const Scope *scope, const AstWindow *ast, const OrderTerm *key,
                              WindowFrame *out);
 /* A constant whole number that is at least `least`. */
 MUST_CHECK Status bind_count(const Scope *scope, const AstExpr *ast, const char *role,

@@ -240,7 +240,7 @@ MUST_CHECK static Status build(const Scope *scope, const AstExpr *ast, ExprList 
             return fail(ER_WRONG_ARGUMENTS, "%s() is no aggregate, so it cannot take %s", ast->name,
                         ast->is_distinct ? "DISTINCT" : "ORDER BY");
         }
-        return expr_call(query, ast->name, operands.items, operands.count, out);
+        return expr_call_written(query, ast->name, operands.items, operands.count, out);
     case AST_CAST:
         return build_cast(query, operands.items[0], ast->type, out);
     case AST_AND:

@@ -44,7 +44,7 @@ MUST_CHECK static Status bind_amount(const Scope *scope, const AstExpr *ast, con
 }
 
 MUST_CHECK static Status bind_value_edge(const Scope *scope, AstFrameBound ast,
-                                         const WindowKey *key, FrameEdge *out) {
+                                         const OrderTerm *key, FrameEdge *out) {
     Query *query = scope->plan->query;
     bool is_interval = ast.offset->kind == AST_INTERVAL;
     if (key == NULL || !(is_interval ? type_is_temporal : type_is_number)(key->expr->type)) {
@@ -70,7 +70,7 @@ MUST_CHECK static Status bind_value_edge(const Scope *scope, AstFrameBound ast,
 }
 
 MUST_CHECK static Status bind_edge(const Scope *scope, const AstWindow *window, AstFrameBound ast,
-                                   const WindowKey *key, FrameEdge *out) {
+                                   const OrderTerm *key, FrameEdge *out) {
     if (ast.kind == AST_UNBOUNDED_PRECEDING || ast.kind == AST_UNBOUNDED_FOLLOWING) {
         *out = (FrameEdge){.kind = EDGE_PARTITION};
         return OK;
@@ -87,7 +87,7 @@ MUST_CHECK static Status bind_edge(const Scope *scope, const AstWindow *window, 
     return ast.kind == AST_CURRENT_ROW ? OK : bind_value_edge(scope, ast, key, out);
 }
 
-Status bind_frame(const Scope *scope, const AstWindow *ast, const WindowKey *key,
+Status bind_frame(const Scope *scope, const AstWindow *ast, const OrderTerm *key,
                   WindowFrame *out) {
     AstFrameBound start = ast->start;
     AstFrameBound end = ast->end;

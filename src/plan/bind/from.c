@@ -314,7 +314,7 @@ Status bind_from(const Scope *scope, const AstTable *ast, Source *out) {
     case AST_TABLE_JOIN:
         return bind_join(scope, ast, out);
     case AST_TABLE_LATERAL:
-        return fail(ER_NOT_SUPPORTED, "Dory does not support LATERAL VIEW yet");
+        return bind_lateral_view(scope, ast, out);
     }
     if (ast->alias == NULL) {
         return OK;

@@ -114,7 +114,7 @@ MUST_CHECK static Status add_part(const Recursion *recursion, size_t part, PlanN
         TRY(bind_union_all(plan, branches.items, branches.count, outputs, &child));
     }
     if (!recursion->ast->keeps_duplicates) {
-        child = tree_distinct(plan, child, sources);
+        TRY(bind_distinct(plan, "UNION", sources, &child));
         TRY(part == 1 ? drop_known_rows(recursion, &child, *sources) : OK);
     }
     tree_add_child(plan, node, child);

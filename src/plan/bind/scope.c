@@ -27,6 +27,22 @@ Status bind_locate(Status status, SourcePosition position) {
                 position.column);
 }
 
+Status bind_check_comparable(const Plan *plan, Type type, const char *clause) {
+    if (type_is_comparable(type)) {
+        return OK;
+    }
+    return fail(ER_WRONG_ARGUMENTS, "%s cannot compare values of type %s", clause,
+                type_name(type, plan->query->arena));
+}
+
+Status bind_distinct(Plan *plan, const char *clause, ColumnList *columns, PlanNode **node) {
+    LIST_EACH (column, columns) {
+        TRY(bind_check_comparable(plan, plan_column(plan, *column)->type, clause));
+    }
+    *node = tree_distinct(plan, *node, columns);
+    return OK;
+}
+
 ColumnList bind_field_columns(const Plan *plan, FieldList fields) {
     ColumnList columns = {0};
     LIST_EACH (field, &fields) {

@@ -69,6 +69,7 @@ MUST_CHECK static Status bind_keys(const AstSelect *select, Grouping *grouping) 
         } else {
             TRY(bind_expr(&scope, syntax, &key));
         }
+        TRY(bind_locate(bind_check_comparable(plan, key->type, "GROUP BY"), (*written)->position));
         ColumnId column = plan_assign(plan, &grouping->aggregate->keys, key);
         if (item != NULL) {
             plan_column(plan, column)->name = item->name;
@@ -159,6 +160,7 @@ MUST_CHECK static Status bind_order_values(Scope scope, const AstQuery *ast, Exp
         } else {
             TRY(bind_expr(&scope, key->expr, &value));
         }
+        TRY(bind_locate(expr_sort_key(scope.plan->query, value, &value), key->expr->position));
         LIST_PUSH(scope.plan->query->arena, values, value);
     }
     return OK;
@@ -207,7 +209,7 @@ MUST_CHECK static Status add_distinct(Plan *plan, const AstQuery *ast, Assignmen
     ColumnList items = bind_field_columns(plan, source->fields);
     ColumnList keys = items;
     ColumnSet before = tree_column_set(plan, source->node);
-    source->node = tree_distinct(plan, source->node, &keys);
+    TRY(bind_locate(bind_distinct(plan, "DISTINCT", &keys, &source->node), ast->position));
     for (size_t index = 0; index < keys.count; index++) {
         source->fields.items[index].id = keys.items[index];
     }

@@ -114,7 +114,7 @@ Status bind_set_operation(const Scope *scope, const AstQuery *ast, Source *out) 
         TRY(match_branches(scope, ast, branches, &columns, &out->node));
     }
     if (!ast->keeps_duplicates) {
-        out->node = tree_distinct(plan, out->node, &columns);
+        TRY(bind_locate(bind_distinct(plan, "UNION", &columns, &out->node), ast->position));
     }
     for (size_t index = 0; index < columns.count; index++) {
         LIST_PUSH(plan->query->arena, &out->fields,

@@ -110,7 +110,8 @@ MUST_CHECK static Status bind_any(const Scope *scope, const AstExpr *ast, Source
     Type tested = left.items[0]->type;
     Type listed = right.items[0]->type;
     bool is_ordering = ast->comparison != AST_EQUAL && ast->comparison != AST_NOT_EQUAL;
-    bool is_same_order = type_is_text(tested) == type_is_text(listed) &&
+    bool is_same_order = !type_is_packed(tested) && !type_is_packed(listed) &&
+                         type_is_text(tested) == type_is_text(listed) &&
                          type_is_temporal(tested) == type_is_temporal(listed);
     if (is_ordering && is_same_order && left.count == 1 && !is_correlated(scope, subquery.node)) {
         return bind_against_extreme(scope, ast, left, subquery, out);

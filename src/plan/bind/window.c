@@ -127,8 +127,8 @@ static bool same_keys(const WindowPlan *left, const WindowPlan *right) {
         is_same = is_same && conjuncts_have(right->partition, *key);
     }
     for (size_t index = 0; is_same && index < left->order.count; index++) {
-        const WindowKey *own = &left->order.items[index];
-        const WindowKey *other = &right->order.items[index];
+        const OrderTerm *own = &left->order.items[index];
+        const OrderTerm *other = &right->order.items[index];
         is_same = expr_equal(own->expr, other->expr) &&
                   own->is_descending == other->is_descending &&
                   own->nulls_first == other->nulls_first;
@@ -210,13 +210,17 @@ MUST_CHECK static Status bind_keys(const Scope *inside, const AstWindow *ast, Wi
     LIST_EACH (written, &ast->partition_by) {
         const Expr *key;
         TRY(bind_expr(inside, *written, &key));
+        TRY(bind_locate(bind_check_comparable(inside->plan, key->type, "PARTITION BY"),
+                        (*written)->position));
         if (!conjuncts_have(out->partition, key)) {
             LIST_PUSH(arena, &out->partition, key);
         }
     }
     LIST_EACH (written, &ast->order_by) {
-        WindowKey key = {NULL, written->is_descending, written->nulls_first};
+        OrderTerm key = {NULL, written->is_descending, written->nulls_first};
         TRY(bind_expr(inside, written->expr, &key.expr));
+        TRY(bind_locate(expr_sort_key(inside->plan->query, key.expr, &key.expr),
+                        written->expr->position));
         LIST_PUSH(arena, &out->order, key);
     }
     return OK;
@@ -290,7 +294,7 @@ MUST_CHECK static Status bind_aggregate_over(const Scope *scope, const Scope *in
                                              WindowFrame wanted, const Expr **out) {
     ExprList arguments;
     TRY(bind_operands(inside, ast, &arguments));
-    if (ast->is_distinct) {
+    if (ast->is_distinct && type_is_comparable(arguments.items[0]->type)) {
         if (wanted.start.kind != EDGE_PARTITION || wanted.end.kind == EDGE_ROWS) {
             return fail(
                 ER_NOT_SUPPORTED,

@@ -129,8 +129,8 @@ static bool read_metadata(const ScanPlan *scan, const AggregateCall *call, Value
     bool is_extreme = is_min || strcmp(call->signature.name, "max") == 0;
     LIST_EACH (column, &scan->columns) {
         const ColumnStatistics *statistics = column->statistics;
-        if (is_extreme && argument->kind == EXPR_COLUMN && argument->column == column->id &&
-            statistics != NULL && statistics->ends_occur) {
+        if (is_extreme && !type_is_packed(argument->type) && argument->kind == EXPR_COLUMN &&
+            argument->column == column->id && statistics != NULL && statistics->ends_occur) {
             *out = is_min ? statistics->bounds.low : statistics->bounds.high;
             return true;
         }

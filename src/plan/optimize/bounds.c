@@ -15,6 +15,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 MUST_CHECK static Status bound_scan(Plan *plan, ScanPlan *scan, bool reads_statistics) {
     const Relation *relation = scan->relation;
@@ -47,10 +48,12 @@ static void bound_aggregate(Plan *plan, const AggregatePlan *aggregate) {
         const AggregateSignature *signature = &call->signature;
         Bounds argument =
             signature->argument_count == 1 ? expr_bounds(call->arguments[0], &facts) : (Bounds){0};
-        /* Those that ignore duplicates choose one of the values. */
-        Bounds result = signature->ignores_duplicates ? argument : (Bounds){0};
+        bool chooses_one = strcmp(signature->name, "min") == 0 ||
+                           strcmp(signature->name, "max") == 0 ||
+                           strcmp(signature->name, "any_value") == 0;
+        Bounds result = chooses_one ? argument : (Bounds){0};
         bool has_values = aggregate->keys.count > 0 && argument.no_nulls;
-        result.no_nulls = signature->zero_if_empty || (has_values && signature->combiner != NULL);
+        result.no_nulls = signature->never_null || (has_values && signature->combiner != NULL);
         plan_column(plan, call->id)->bounds = result;
     }
 }
@@ -61,8 +64,7 @@ static void bound_window(Plan *plan, const WindowPlan *window) {
             plan_column(plan, call->id)->bounds = (Bounds){.no_nulls = call->value == NULL};
         }
         LIST_EACH (call, &frame->aggregates) {
-            plan_column(plan, call->id)->bounds =
-                (Bounds){.no_nulls = call->signature.zero_if_empty};
+            plan_column(plan, call->id)->bounds = (Bounds){.no_nulls = call->signature.never_null};
         }
     }
 }

@@ -22,14 +22,19 @@ Status add_combiner(Plan *plan, AggregateCallList *calls, const AggregateCall *w
     return OK;
 }
 
+/* The arguments but for an order key. */
+static size_t value_count(const AggregateCall *call) {
+    return call->signature.argument_count - call->signature.is_ordered;
+}
+
 /* Whether both are plain, or both see the same distinct values. */
 static bool see_same_rows(const AggregateCall *left, const AggregateCall *right) {
     if (!left->is_distinct || !right->is_distinct) {
         return left->is_distinct == right->is_distinct;
     }
-    bool is_same = left->signature.argument_count == right->signature.argument_count &&
+    bool is_same = value_count(left) == value_count(right) &&
                    left->distinct_with.count == right->distinct_with.count;
-    for (size_t index = 0; is_same && index < left->signature.argument_count; index++) {
+    for (size_t index = 0; is_same && index < value_count(left); index++) {
         is_same = expr_equal(left->arguments[index], right->arguments[index]);
     }
     LIST_EACH (value, &left->distinct_with) {
@@ -54,11 +59,17 @@ MUST_CHECK static Status aggregate_twice(Plan *plan, PlanNode *upper) {
             continue;
         }
         AggregateCall plain = {.id = call->id, .signature = call->signature};
-        for (size_t index = 0; index < call->signature.argument_count; index++) {
+        for (size_t index = 0; index < value_count(call); index++) {
             const Expr *argument = call->arguments[index];
             bool is_setting = index > 0 && argument->kind == EXPR_CONSTANT;
             plain.arguments[index] =
                 is_setting ? argument : plan_read(plan, plan_assign(plan, keys, argument));
+        }
+        if (call->signature.is_ordered) {
+            /* A value stands where its first row does. */
+            size_t last = value_count(call);
+            TRY(call_apply(plan, &lower->aggregate.calls, "min", call->arguments[last],
+                           &plain.arguments[last]));
         }
         LIST_EACH (other, &call->distinct_with) {
             plan_assign(plan, keys, *other);

@@ -10,6 +10,7 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+#include "types/type.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -32,7 +33,8 @@ static bool read_search(const Plan *plan, ExprList conditions, ColumnSet searche
             continue;
         }
         if (out->inequality != NULL || test->kind != EXPR_COMPARE || test->is_volatile ||
-            test->comparison == COMPARE_EQUAL || test->comparison == COMPARE_NULL_SAFE_EQUAL) {
+            type_is_packed(test->operands[0]->type) || test->comparison == COMPARE_EQUAL ||
+            test->comparison == COMPARE_NULL_SAFE_EQUAL) {
             return false;
         }
         out->inequality = test;

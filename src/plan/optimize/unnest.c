@@ -8,11 +8,15 @@
 #include "base/status.h"
 #include "expr/expr.h"
 #include "function/aggregate.h"
+#include "function/aggregate/accumulator.h"
 #include "plan/columns.h"
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+#include "types/type.h"
 #include "types/value.h"
+#include "vector/column.h"
+#include "vector/vector.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -270,17 +274,31 @@ MUST_CHECK static Status join_through_domain(Dependence *dependence, PlanNode *j
                                    values);
 }
 
+/* What an aggregate that is never NULL gives for no rows. */
+MUST_CHECK static Status empty_result(Query *query, const AggregateSignature *signature,
+                                      const Expr **out) {
+    const Accumulator *accumulator = aggregate_accumulator(signature, false);
+    StateRun state = {.first = arena_allocate(query->arena, accumulator->state_bytes), .count = 1};
+    CLEANUP(column_free)
+    Column result = column_create(type_layout(signature->result), query->budget);
+    TRY(column_prepare(&result, 1));
+    TRY(accumulator->finish(state, signature, &result));
+    Vector vector = column_vector(&result);
+    *out = expr_constant(query, signature->result, vector_value(&vector, 0));
+    return OK;
+}
+
 /* A total that has been given keys has no row where it had no input. So its join keeps unmatched
  * rows, and for those a count is zero. */
 MUST_CHECK static Status restore_empty_totals(Plan *plan, PlanNode *total, PlanNode **join) {
     (*join)->join.kind = JOIN_LEFT;
     AssignmentList counts = {0};
     LIST_EACH (call, &total->aggregate.calls) {
-        if (call->signature.zero_if_empty) {
+        if (call->signature.never_null) {
             Assignment count = {.id = call->id};
             call->id = plan_twin_column(plan, call->id);
-            const Expr *parts[] = {plan_read(plan, call->id),
-                                   expr_constant(plan->query, call->signature.result, (Value){0})};
+            const Expr *parts[] = {plan_read(plan, call->id), NULL};
+            TRY(empty_result(plan->query, &call->signature, &parts[1]));
             TRY(expr_call(plan->query, "coalesce", parts, 2, &count.expr));
             LIST_PUSH(plan->query->arena, &counts, count);
         }
