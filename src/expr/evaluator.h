@@ -14,7 +14,7 @@ typedef struct Evaluator Evaluator;
 
 /* `inputs` names the columns of the batches to come, in order. Does not touch the query's arena, so
  * a worker may call it. */
-MUST_CHECK Status evaluator_open(Query *query, const Expr *const *exprs, size_t expr_count,
+MUST_CHECK Status evaluator_open(const Query *query, const Expr *const *exprs, size_t expr_count,
                                  const ColumnList *inputs, Evaluator **out);
 /* Accepts NULL. */
 void evaluator_close(Evaluator *evaluator);

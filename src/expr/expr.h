@@ -114,6 +114,11 @@ MUST_CHECK Status expr_common_type(Query *query, Type left, Type right, Type *ou
 MUST_CHECK Status expr_with_operands(Query *query, const Expr *expr, const Expr *const *operands,
                                      const Expr **out);
 
+/* The array of the values of `body`, in which each of `parameters` stands for an element of the
+ * array at the same place in `arrays`. The other columns that it reads become operands. */
+MUST_CHECK Status expr_map_arrays(Query *query, ColumnList parameters, const Expr *body,
+                                  const Expr *const *arrays, const Expr **out);
+
 typedef struct OrderTerm {
     const Expr *expr;
     bool is_descending;

@@ -22,6 +22,11 @@ static bool same_constant(const Expr *left, const Expr *right) {
     return value_compare(type_layout(left->type), &left->value, &right->value) == 0;
 }
 
+static bool same_lambda(const Lambda *left, const Lambda *right) {
+    return left == right ||
+           (left->array_count == right->array_count && expr_equal(left->body, right->body));
+}
+
 static bool same_payload(const Expr *left, const Expr *right) {
     switch (left->kind) {
     case EXPR_CONSTANT:
@@ -33,7 +38,8 @@ static bool same_payload(const Expr *left, const Expr *right) {
     case EXPR_CALL:
     case EXPR_CAST:
         return left->function->def == right->function->def &&
-               left->function->option == right->function->option;
+               left->function->option == right->function->option &&
+               same_lambda(left->function->lambda, right->function->lambda);
     default:
         return true;
     }

@@ -26,6 +26,12 @@ MUST_CHECK Status node_coalesce(Query *query, const Expr *const *operands, size_
 MUST_CHECK Status node_shorthand(Query *query, const char *name, const Expr *const *arguments,
                                  size_t argument_count, const Expr **out);
 
+/* What array_map applies. Column n of the body is the nth operand of the call, or its element. */
+typedef struct Lambda {
+    const Expr *body;
+    size_t array_count;
+} Lambda;
+
 static inline bool node_is_null(const Expr *expr) {
     return expr->type.id == TYPE_NULL || (expr->kind == EXPR_CONSTANT && expr->value.is_null);
 }

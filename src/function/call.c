@@ -72,7 +72,9 @@ Status call_each_row(Call *call) {
     EACH_ROW (row, call) {
         TRY(query_check_cancelled(call->query));
         packer_clear(call_packer(call));
-        TRY(call->function->def->each(call, row));
+        const FunctionDef *def = call->function->def;
+        bool lacks_first = def->needs_first && vector_is_null(&call->arguments[0], row);
+        TRY((lacks_first ? call_give_null : def->each)(call, row));
     }
     return OK;
 }
@@ -140,6 +142,14 @@ Status call_put_array(Call *call, size_t row, const Run *elements) {
     return call_put_packed(call, row);
 }
 
+Status call_put_item(Call *call, size_t row, Value item) {
+    if (item.is_null || call->output->layout != LAYOUT_STRING) {
+        return call_put_value(call, row, &item);
+    }
+    call_put_part(call, row, item.text);
+    return OK;
+}
+
 Status call_give_null(Call *call, size_t row) {
     call_put_null(call, row);
     return OK;
@@ -181,4 +191,16 @@ Status call_overflow(const Call *call) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     return fail(ER_OUT_OF_RANGE, "Arithmetic overflow: the result of %s is out of range for %s",
                 call->function->def->name, type_name(call->function->result, arena));
+}
+
+Status call_check_sizes(const Call *call, size_t row, size_t array_count) {
+    for (size_t index = 1; index < array_count; index++) {
+        size_t sizes[] = {call_items(call, 0, row).count, call_items(call, index, row).count};
+        if (sizes[0] != sizes[1]) {
+            return fail(ER_WRONG_ARGUMENTS,
+                        "The arrays of %s() must have one size, not %zu and %zu",
+                        call->function->def->name, sizes[0], sizes[1]);
+        }
+    }
+    return OK;
 }

@@ -29,6 +29,9 @@ enum {
     RESULT_TEXT_BYTES_MAX = 64 << 20
 };
 
+/* For a row whose `each` takes NULL as a value in every argument but the first. */
+#define SEES_LATER_NULLS .sees_nulls = true, .needs_first = true
+
 /* What a function keeps from one batch to the next, such as a compiled pattern. */
 typedef struct CallState {
     Arena *arena;
@@ -172,11 +175,15 @@ MUST_CHECK Status call_put_copy(Call *call, size_t row, Bytes text);
 /* Copies what the packer holds. */
 MUST_CHECK Status call_put_packed(Call *call, size_t row);
 MUST_CHECK Status call_put_array(Call *call, size_t row, const Run *elements);
+/* Text lies within an argument, and is not copied. */
+MUST_CHECK Status call_put_item(Call *call, size_t row, Value item);
 /* These two return OK, so that an `each` may end with them. */
 MUST_CHECK Status call_give_null(Call *call, size_t row);
 MUST_CHECK Status call_give_integer(Call *call, size_t row, Int128 value);
 /* Into a DATE or a DATETIME. Fails outside the years 0 to 9999. */
 MUST_CHECK Status call_put_moment(Call *call, size_t row, Int128 microseconds);
+/* Fails unless the first `array_count` arguments are arrays of one size. */
+MUST_CHECK Status call_check_sizes(const Call *call, size_t row, size_t array_count);
 /* The error for a result that its type cannot hold. */
 MUST_CHECK Status call_overflow(const Call *call);
 

@@ -186,7 +186,7 @@ BoundFunction *function_instance(Query *query, const FunctionDef *def, const Typ
     *function = (BoundFunction) {
         .def = def, .argument_count = argument_count,
         .arguments = arena_copy(query->arena, arguments, argument_count * sizeof(Type)),
-        .result = result, .option = def->option, .adds_nulls = def->adds_nulls,
+        .result = result, .option = def->option, .adds_nulls = def->adds_nulls || def->needs_first,
         .is_cheap = def->is_cheap, .eval = def->each
         != NULL ? call_each_row : def->eval,
     };

@@ -69,6 +69,7 @@ typedef struct FunctionDef {
     bool compares;          /* The type of its first argument must be comparable. */
     int option;             /* Tells apart the rows that share an `eval`. */
     bool sees_nulls;        /* Without this, a NULL in any argument makes the result NULL. */
+    bool needs_first;       /* With `sees_nulls` and `each`: a NULL first argument still does. */
     bool adds_nulls;        /* It may give NULL though no argument is. */
     bool is_cheap;          /* It cannot fail, and takes less time than picking rows would. */
     bool is_volatile;

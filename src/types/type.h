@@ -83,6 +83,11 @@ static inline Type type_datetime(int scale) {
     return (Type){.id = TYPE_DATETIME, .scale = (uint8_t)scale};
 }
 
+/* Borrows the fields. */
+static inline Type type_struct(const TypeField *fields, size_t count) {
+    return (Type){.id = TYPE_STRUCT, .length = (uint32_t)count, .fields = fields};
+}
+
 /* TINYINT to LARGEINT. */
 static inline bool type_is_integer(Type type) {
     return type.id >= TYPE_TINYINT && type.id <= TYPE_LARGEINT;

@@ -3,7 +3,6 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/status.h"
-#include "connector/connector.h"
 #include "exec/aggregate/key_layout.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/scratch.h"
@@ -13,6 +12,7 @@
 #include "kernel/select.h"
 #include "kernel/words.h"
 #include "plan/plan.h"
+#include "plan/tree.h"
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
@@ -27,22 +27,6 @@
 
 /* A little under 2^63, to allow for rounding. */
 #define WORD_SUM_MAX 9.2e18
-
-/* No more rows than this can come from the node. */
-static double most_rows(const PlanNode *node) {
-    if (node->kind == PLAN_SCAN) {
-        return node->scan.relation->row_count_is_exact ? node->scan.relation->row_count : INFINITY;
-    }
-    if (node->kind == PLAN_SHARED) {
-        return INFINITY;
-    }
-    double count = 1;
-    LIST_EACH (child, &node->children) {
-        double child_count = most_rows(*child);
-        count = node->kind == PLAN_JOIN ? count * (child_count + 1) : count + child_count;
-    }
-    return count;
-}
 
 static bool sum_fits_word(const Expr *argument, Bounds bounds, double row_count) {
     if (!bounds.has_range || !layout_is_integer(type_layout(argument->type))) {
@@ -71,7 +55,7 @@ static StateField plan_state(Operator *op, GroupRow *shape, const AggregateCall 
     for (size_t index = 0; index < signature->argument_count; index++) {
         const Expr *argument = call->arguments[index];
         Bounds bounds = expr_bounds(argument, &facts);
-        if (sum_fits_word(argument, bounds, most_rows(operator_child(op, 0)))) {
+        if (sum_fits_word(argument, bounds, tree_most_rows(operator_child(op, 0)))) {
             state.accumulator = aggregate_accumulator(signature, true);
         }
         may_be_empty |= !bounds.no_nulls;

@@ -217,7 +217,7 @@ Status step_run(Step *step) {
     return OK;
 }
 
-Status evaluator_open(Query *query, const Expr *const *exprs, size_t expr_count,
+Status evaluator_open(const Query *query, const Expr *const *exprs, size_t expr_count,
                       const ColumnList *inputs, Evaluator **out) {
     Arena *arena = arena_create(query->budget);
     ColumnList *own_inputs = ARENA_NEW(arena, ColumnList);

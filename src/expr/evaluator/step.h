@@ -25,7 +25,7 @@ enum {
 typedef struct Step Step;
 
 typedef struct Scope {
-    Query *query;
+    const Query *query;
     Arena *arena;
     const ColumnList *inputs;
     const Vector *columns;

@@ -16,6 +16,9 @@
 #include <string.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
+#include "io/output.h"
+#include "types/packed/items.h"
+
 #include <pcre2.h>
 
 enum {
@@ -178,6 +181,71 @@ static Status eval_extract(Call *call) {
     return OK;
 }
 
+/* Searches on from the latest match, which is there. */
+static Status search_again(Matcher *matcher) {
+    size_t from = matcher->offsets[1];
+    if (from <= matcher->offsets[0]) {
+        from = matcher->offsets[0];
+        if (from >= matcher->subject.length) {
+            matcher->group_count = 0;
+            return OK;
+        }
+        from += characters_span(bytes_from(matcher->subject, from), 1);
+    }
+    return search(matcher, from);
+}
+
+static Status each_count(Call *call, size_t row) {
+    Matcher *matcher = NULL;
+    TRY(start_row(call, row, &matcher));
+    TRY(search(matcher, 0));
+    size_t count = 0;
+    while (matcher->group_count > 0) {
+        count += group(matcher, 0).length > 0;
+        TRY(search_again(matcher));
+    }
+    return call_give_integer(call, row, count);
+}
+
+/* Doris gives the list as text, with single quotes. */
+static Status each_extract_all(Call *call, size_t row) {
+    Matcher *matcher = NULL;
+    Output *out = call_output(call);
+    TRY(start_row(call, row, &matcher));
+    TRY(search(matcher, 0));
+    while (matcher->group_count > 0) {
+        if (matcher->group_count > 1 && group(matcher, 0).length > 0) {
+            output_bytes(out, bytes_of(out->buffer.size == 0 ? "['" : "','"));
+            output_bytes(out, group(matcher, 1));
+        }
+        TRY(search_again(matcher));
+    }
+    output_bytes(out, bytes_of(out->buffer.size == 0 ? "" : "']"));
+    return call_put_packed(call, row);
+}
+
+static Status each_split(Call *call, size_t row) {
+    Matcher *matcher = NULL;
+    TRY(start_row(call, row, &matcher));
+    TRY(search(matcher, 0));
+    Bytes subject = matcher->subject;
+    Run run = call_begin_array(call);
+    size_t start = 0;
+    for (int64_t room = call_bigint_or(call, 2, row, -1); matcher->group_count > 0 && room != 1;) {
+        const size_t *ends = matcher->offsets;
+        if (ends[0] >= start && ends[1] > start && ends[0] < subject.length) {
+            run_add(&run, (Value){.text = bytes_from(bytes_before(subject, ends[0]), start)});
+            start = ends[1];
+            room -= room > 0;
+        }
+        TRY(search_again(matcher));
+    }
+    if (subject.length > 0) {
+        run_add(&run, (Value){.text = bytes_from(subject, start)});
+    }
+    return call_put_array(call, row, &run);
+}
+
 /* Takes the next piece off a replacement: a group such as \1, or a run of plain text. */
 static Bytes next_piece(const Matcher *matcher, Bytes *replacement) {
     Bytes piece = *replacement;
@@ -283,5 +351,23 @@ const FunctionDef regexp_functions[] = {
      .help = "With every match replaced. `\\1` to `\\9` stand for groups.",
      REPLACES},
     {.name = "regexp_replace_one", .help = "With the first match replaced.", REPLACES, .option = 1},
+    {.name = "regexp_extract_all",
+     .help = "The first group of every match, as text like `['a','b']`.",
+     .takes = {TAKES_TEXT, TAKES_TEXT},
+     .each = each_extract_all,
+     .bind = bind_pattern},
+    {.name = "regexp_count",
+     .help = "How many matches are not empty.",
+     .takes = {TAKES_TEXT, TAKES_TEXT},
+     .result = TYPE_INT,
+     .each = each_count,
+     .bind = bind_pattern},
+    {.name = "split_by_regexp",
+     .help = "The pieces between matches, up to a limit if one is given.",
+     .takes = {TAKES_TEXT, TAKES_TEXT, TAKES_BIGINT},
+     .optional_count = 1,
+     .result = TYPE_ARRAY,
+     .each = each_split,
+     .bind = bind_pattern},
     {0},
 };

@@ -100,6 +100,36 @@ Value items_value(const Items *items, size_t index) {
     return value_load(items->layout, items->values + (index * layout_bytes(items->layout)));
 }
 
+static ALWAYS_INLINE size_t find_cell(const Items *items, size_t index, const uint8_t *cell,
+                                      size_t width) {
+    while (index < items->count && (memcmp(items->values + (index * width), cell, width) != 0 ||
+                                    items_is_null(items, index))) {
+        index++;
+    }
+    return index;
+}
+
+size_t items_find(const Items *items, size_t first, Value value) {
+    if (value.is_null || items->layout == LAYOUT_STRING) {
+        while (first < items->count &&
+               (items_is_null(items, first) != value.is_null ||
+                !(value.is_null || bytes_equal(items_text(items, first), value.text)))) {
+            first++;
+        }
+        return first;
+    }
+    uint8_t cell[sizeof(Int128)];
+    value_store(items->layout, &value, cell);
+    switch (layout_bytes(items->layout)) {
+    case sizeof(uint32_t):
+        return find_cell(items, first, cell, sizeof(uint32_t));
+    case sizeof(uint64_t):
+        return find_cell(items, first, cell, sizeof(uint64_t));
+    default:
+        return find_cell(items, first, cell, layout_bytes(items->layout));
+    }
+}
+
 Packer packer_create(Budget *budget) {
     return (Packer){.bytes.buffer.budget = budget, .marks.buffer.budget = budget};
 }

@@ -34,6 +34,9 @@ Items nested_items(Type type, Bytes value, size_t field);
 /* NULL past the end. Text is borrowed. */
 Value items_value(const Items *items, size_t index);
 
+/* The first index from `first` on whose item is `value`, which may be NULL, or else the count. */
+size_t items_find(const Items *items, size_t first, Value value);
+
 static inline bool items_is_null(const Items *items, size_t index) {
     return items->nulls != NULL && items->nulls[index] != 0;
 }
