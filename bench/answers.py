@@ -17,11 +17,13 @@ from bench.drivers import Answer, Row
 RELATIVE_TOLERANCE = 1e-9
 # DECIMAL division and avg are cut to at least this many places, where DuckDB gives a DOUBLE.
 FEWEST_PLACES = 4
+# Some of TPC-DS's quotients are cut, and then summed or multiplied by 100.
+COMPOUND_SLACK = 2e-4
 
 Oracle = Callable[[str, Sequence[object]], Answer]
 
 
-def same_cell(text: str | None, wanted: object, is_decimal: bool) -> bool:
+def same_cell(text: str | None, wanted: object, is_decimal: bool, slack: float) -> bool:
     if text is None or wanted is None:
         return text is None and wanted is None
     if not isinstance(wanted, int | float | Decimal):
@@ -35,12 +37,13 @@ def same_cell(text: str | None, wanted: object, is_decimal: bool) -> bool:
     if math.isclose(number, wanted, rel_tol=RELATIVE_TOLERANCE):
         return True
     places = max(len(text.partition(".")[2]), FEWEST_PLACES)
-    return is_decimal and 0 <= (wanted - float(number)) * math.copysign(1, wanted) < 10**-places
+    shortfall = (wanted - float(number)) * math.copysign(1, wanted)
+    return is_decimal and 0 <= shortfall < max(10**-places, slack)
 
 
-def same_row(answer: Answer, row: Row, wanted: Row) -> bool:
+def same_row(answer: Answer, row: Row, wanted: Row, slack: float = 0) -> bool:
     return all(
-        same_cell(cell, wanted[index], index in answer.decimal_columns)
+        same_cell(cell, wanted[index], index in answer.decimal_columns, slack)
         for index, cell in enumerate(row)
     )
 
@@ -70,7 +73,8 @@ def split_query(sql: str) -> tuple[str, list[str], str]:
 class Reference:
     """The oracle's answer to a query. Sort keys that it does not select are extra columns."""
 
-    def __init__(self, sql: str, oracle: Oracle) -> None:
+    def __init__(self, sql: str, oracle: Oracle, slack: float = 0) -> None:
+        self._slack = slack
         body, keys, tail = split_query(sql)
         names = [row[0].lower() for row in oracle(f"DESCRIBE {sql}", ()).rows]
         self._width = len(names)
@@ -113,7 +117,7 @@ class Reference:
             unused[self._key(row)].append(row)
         for position, (row, wanted) in enumerate(zip(answer.rows, self._rows, strict=True)):
             tied = unused[self._key(wanted)]
-            twin = next((other for other in tied if same_row(answer, row, other)), None)
+            twin = next((other for other in tied if same_row(answer, row, other, self._slack)), None)
             if twin is None:
                 return position
             tied.remove(twin)

@@ -14,10 +14,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar, cast
 
-from bench.answers import Reference
+from bench.answers import COMPOUND_SLACK, Reference
 from bench.drivers import Answer, DuckDB, Settings
 from bench.session import EngineError, Load, Remote, Session, Threads, Timing, open_session
-from bench.workload import FACT_ROWS, SEED, Workload
+from bench.workload import FACT_ROWS, SEED, TPCDS, Workload
 
 LOOKUP_COUNT = 400
 START_COUNT = 5
@@ -172,7 +172,7 @@ class Runner:
             self.reused.add("the reference answers")
             reference: Reference = pickle.loads(path.read_bytes())
         else:
-            reference = Reference(sql, oracle)
+            reference = Reference(sql, oracle, COMPOUND_SLACK if workload.name == TPCDS else 0)
         faults = [fault for answer in answers if (fault := reference.fault(answer, oracle))]
         path.write_bytes(pickle.dumps(reference))
         return faults[0] if faults else None

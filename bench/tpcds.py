@@ -11,7 +11,6 @@ from pathlib import Path
 
 import duckdb
 
-# Facts are sorted by their first column, a date, as the generator writes most of them.
 TYPES = {"INTEGER": "INT", "VARCHAR": "VARCHAR(255)"}
 
 
@@ -28,8 +27,8 @@ def definition(connection: duckdb.DuckDBPyConnection, table: str) -> str:
 
 
 def in_doris_spelling(sql: str) -> str:
-    """Names are quoted with backticks."""
-    return re.sub(r'"([^"]*)"', r"`\1`", sql)
+    """In Doris, as in MySQL, a date plus a number is a number."""
+    return re.sub(r"\b(d_date \+ )(\d+)\b", r"\1INTERVAL \2 DAY", sql)
 
 
 def main(scale: str, folder: Path) -> None:

@@ -169,6 +169,9 @@ static void print_window(const Printer *printer, const WindowPlan *window) {
         print_exprs(printer, index == 0 ? " by " : ", ", &key->expr, 1);
         print_direction(printer, key->is_descending, key->nulls_first);
     }
+    if (window->rank_limit > 0) {
+        text_printf(printer->out, "; top %" PRIu64, window->rank_limit);
+    }
 }
 
 static void print_sort(const Printer *printer, const SortPlan *sort) {

@@ -168,6 +168,9 @@ typedef struct WindowPlan {
     ExprList partition;
     LIST(OrderTerm) order;
     LIST(WindowFrame) frames;
+    /* If not zero, rows whose rank() is higher may be dropped or misnumbered, as long as their
+     * number stays higher. */
+    uint64_t rank_limit;
 } WindowPlan;
 
 typedef struct ExplodedColumn {

@@ -11,7 +11,7 @@ from tests.differential.expressions import (
     of_kind,
     predicate,
 )
-from tests.differential.windows import window_call
+from tests.differential.windows import leading_rank, window_call
 
 PAIRS_MAX = 1_000_000
 ROWS_SHOWN_MAX = 20_000
@@ -161,7 +161,10 @@ class QueryMaker:
 
     def windowed(self, source, rest):
         calls = self.some(lambda: window_call(self.random, source.terms), 1, 3)
-        if self.chance(0.2):
+        if self.chance(0.15):
+            calls = [leading_rank(self.random, source.terms)]
+            rest += f" QUALIFY {calls[0].sql} <= {self.random.choice([1, 2, 5, 100])}"
+        elif self.chance(0.2):
             rest += f" QUALIFY {predicate(self.random, [window_call(self.random, source.terms)])}"
         terms = self.some(lambda: self.random.choice(source.terms), 1, 3)
         return self.output(terms + calls, rest, source.most_rows)

@@ -69,3 +69,10 @@ def window_call(random, terms):
     clauses = [f"PARTITION BY {', '.join(partition)}"] if partition else []
     clauses += [f"ORDER BY {', '.join(order)}", extent] if order else []
     return Term(call.sql.replace("{}", f"OVER ({' '.join(clauses)})"), call.kind, call.samples)
+
+
+def leading_rank(random, terms):
+    """What a query would keep the first few rows of each partition by."""
+    partition = ", ".join(expression(random, terms).sql for _ in range(random.randint(1, 2)))
+    order = ", ".join(order_key(random, term) for term in random.choices(terms, k=2))
+    return Term(f"rank() OVER (PARTITION BY {partition} ORDER BY {order})", "integer")

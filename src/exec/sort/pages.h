@@ -5,7 +5,6 @@
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/status.h"
-#include "exec/flow/hints.h"
 #include "exec/flow/operator.h"
 #include "exec/rows/spool.h"
 #include "exec/sort/order.h"
@@ -15,6 +14,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct Sort;
+
 typedef struct SortedRows {
     size_t row_count;
     size_t column_count;
@@ -23,9 +24,12 @@ typedef struct SortedRows {
     const uint32_t *order;
 } SortedRows;
 
-/* Sorts the values of `columns` over the operator's child. They last as long as the operator. */
-MUST_CHECK Status sort_into_pages(Operator *op, ExprList columns, Ordering ordering, Hints hints,
-                                  SortedRows *out);
+typedef struct Sort Sort;
+
+/* `*gatherer` takes batches with the values of `columns`. */
+Sort *sort_begin(Operator *op, ExprList columns, Ordering ordering, Consumer *gatherer);
+/* The rows last as long as the operator. */
+MUST_CHECK Status sort_into_pages(Sort *sort, SortedRows *out);
 
 static inline size_t sorted_page_count(const SortedRows *sorted) {
     return (sorted->row_count + BATCH_ROWS - 1) / BATCH_ROWS;

@@ -37,7 +37,7 @@ enum {
     RUN_BATCH_BYTES = 128 << 10,
 };
 
-typedef struct Sort {
+struct Sort {
     Operator *op;
     const ColumnList *inputs;
     const Layout *layouts;
@@ -48,7 +48,7 @@ typedef struct Sort {
     SpillFile *file;
     Mutex lock; /* Guards `runs`, and the operator's arena while slots are running. */
     LIST(Spool *) runs;
-} Sort;
+};
 
 typedef struct SortState {
     RowStore rows;
@@ -272,8 +272,7 @@ MUST_CHECK static Status finish_on_disk(Sort *sort, Consumer output) {
     return runs_merge(op, &runs, sort->limit, output);
 }
 
-Status sort_into_pages(Operator *op, ExprList columns, Ordering ordering, Hints hints,
-                       SortedRows *out) {
+Sort *sort_begin(Operator *op, ExprList columns, Ordering ordering, Consumer *gatherer) {
     /* They have no ids, so their places stand in. */
     ColumnList *inputs = ARENA_NEW(op->arena, ColumnList);
     Layout *layouts = ARENA_ARRAY(op->arena, Layout, columns.count);
@@ -281,29 +280,32 @@ Status sort_into_pages(Operator *op, ExprList columns, Ordering ordering, Hints 
         LIST_PUSH(op->arena, inputs, (ColumnId)index);
         layouts[index] = type_layout(columns.items[index]->type);
     }
-    Sort sort = {.op = op,
-                 .inputs = inputs,
-                 .layouts = layouts,
-                 .ordering = ordering,
-                 .limit = NO_LIMIT,
-                 .file = spill_file_create(op->arena, op->query)};
-    sort.slots = per_slot_create(op, sizeof(SortState), open_state, &sort);
-    PlanNode *child = operator_child(op, 0);
-    Consumer gatherer = {.consume = gather_batch, .context = &sort};
-    Projector *projector = projector_create(op, columns, &child->outputs);
-    TRY(operator_run_child(op, child, projector_consumer(projector, gatherer), hints));
-    *out = (SortedRows){.column_count = columns.count};
-    if (sort.runs.count > 0) {
-        Spool *pages = spool_create(op->arena, op->query->budget, sort.file, columns.count);
-        TRY(finish_on_disk(&sort, (Consumer){.consume = add_to_run, .context = pages}));
+    Sort *sort = ARENA_NEW(op->arena, Sort);
+    *sort = (Sort){.op = op,
+                   .inputs = inputs,
+                   .layouts = layouts,
+                   .ordering = ordering,
+                   .limit = NO_LIMIT,
+                   .slots = per_slot_create(op, sizeof(SortState), open_state, sort),
+                   .file = spill_file_create(op->arena, op->query)};
+    *gatherer = (Consumer){.consume = gather_batch, .context = sort};
+    return sort;
+}
+
+Status sort_into_pages(Sort *sort, SortedRows *out) {
+    Operator *op = sort->op;
+    *out = (SortedRows){.column_count = sort->inputs->count};
+    if (sort->runs.count > 0) {
+        Spool *pages = spool_create(op->arena, op->query->budget, sort->file, out->column_count);
+        TRY(finish_on_disk(sort, (Consumer){.consume = add_to_run, .context = pages}));
         out->spool = pages;
         out->row_count = spool_row_count(pages);
         return OK;
     }
-    TRY(unite_slots(&sort));
-    SortState *state = sort.slots->states[0];
+    TRY(unite_slots(sort));
+    SortState *state = sort->slots->states[0];
     Batch rows = row_store_batch(&state->rows);
-    TRY(radix_sort(op->query, op, ordering, &rows, state->order));
+    TRY(radix_sort(op->query, op, sort->ordering, &rows, state->order));
     out->columns = rows.columns;
     out->order = (const uint32_t *)state->order->data;
     out->row_count = rows.row_count;

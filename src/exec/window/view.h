@@ -34,6 +34,7 @@ typedef struct PageView {
     const WindowRows *rows;
     PageReader own;     /* Stays on the page. */
     PageReader roaming; /* Goes wherever a function needs it. */
+    Column *scratch;
     Spans partitions;
     Spans peers;
     Spans frames; /* For the frame in hand. Empty ones too lie within their partition. */

@@ -8,11 +8,13 @@
 #include "exec/flow/hints.h"
 #include "exec/flow/operator.h"
 #include "exec/flow/per_slot.h"
+#include "exec/flow/projector.h"
 #include "exec/flow/scratch.h"
 #include "exec/operators.h"
 #include "exec/sort/order.h"
 #include "exec/sort/pages.h"
 #include "exec/window/fold.h"
+#include "exec/window/leaders.h"
 #include "exec/window/marks.h"
 #include "exec/window/view.h"
 #include "expr/expr.h"
@@ -47,7 +49,7 @@ typedef struct WindowState {
     PageView view;
     Folder *folders;
     Column **call_scratch;
-    Column *scratch; /* For each output, and one more. */
+    Column *scratch; /* For each output. */
     Vector *outputs;
     Vector *results;
 } WindowState;
@@ -147,6 +149,21 @@ static Hints hints_below(const Operator *op) {
     return hints;
 }
 
+MUST_CHECK static Status sort_input(Window *window) {
+    Operator *op = window->rows.op;
+    PlanNode *child = operator_child(op, 0);
+    ExprList columns = window->rows.columns;
+    Consumer consumer;
+    Sort *sort = sort_begin(op, columns, window->ordering, &consumer);
+    if (op->node->window.rank_limit > 0) {
+        consumer = leaders_consumer(op, columns, window->ordering, window->partition_key_count,
+                                    op->node->window.rank_limit, consumer);
+    }
+    consumer = projector_consumer(projector_create(op, columns, &child->outputs), consumer);
+    TRY(operator_run_child(op, child, consumer, hints_below(op)));
+    return sort_into_pages(sort, &window->rows.sorted);
+}
+
 MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
     (void)slot;
     const Window *window = owner;
@@ -165,7 +182,8 @@ MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void
         Layout layout = type_layout(operator_column(op, window->calls.items[index].plan->id)->type);
         state->call_scratch[index] = scratch_columns(arena, budget, (Layout[]){layout, layout}, 2);
     }
-    state->scratch = scratch_columns(arena, budget, NULL, op->node->outputs.count + 1);
+    state->view.scratch = scratch_columns(arena, budget, NULL, 1);
+    state->scratch = scratch_columns(arena, budget, NULL, op->node->outputs.count);
     state->outputs = ARENA_ARRAY(arena, Vector, op->node->outputs.count);
     state->results = ARENA_ARRAY(arena, Vector, op->node->outputs.count);
     return OK;
@@ -186,7 +204,7 @@ MUST_CHECK static Status flag_changes(WindowState *state, Ordering keys, uint8_t
     for (size_t key = 0; key < keys.count; key++) {
         Vector values;
         TRY(vector_gather(&own->columns[keys.keys[key].position], own->rows, own->count,
-                          state->scratch, &values));
+                          state->view.scratch, &values));
         order_flag_changes(&values, own->count, flags);
     }
     if (own->first > 0 && flags[0] == 0 && keys.count > 0) {
@@ -322,8 +340,7 @@ MUST_CHECK static Status emit_page(void *context, size_t slot, size_t page) {
 Status run_window(Operator *op) {
     Window window = {.rows = {.op = op}};
     plan_window(&window);
-    TRY(sort_into_pages(op, window.rows.columns, window.ordering, hints_below(op),
-                        &window.rows.sorted));
+    TRY(sort_input(&window));
     window.slots = per_slot_create(op, sizeof(WindowState), open_state, &window);
     TRY(mark_pages(&window));
     TRY(sum_up_pages(&window));

@@ -213,8 +213,27 @@ MUST_CHECK static Status resolve(const Scope *scope, const AstExpr *ast, const E
     return bind_locate(expr_call(query, "struct_element", arguments, 2, out), ast->position);
 }
 
+/* The alias in scope that is spelled so in any case, or else `written`. */
+static const char *find_alias_spelling(const Scope *scope, const char *written) {
+    for (const Scope *level = scope; level != NULL; level = level->outer) {
+        LIST_EACH (field, &level->fields) {
+            AstTableName table = field->table;
+            if (table.database == NULL && table.name != NULL &&
+                strcasecmp(table.name, written) == 0) {
+                return table.name;
+            }
+        }
+    }
+    return written;
+}
+
 Status bind_column(const Scope *scope, const AstExpr *ast, const Expr **out) {
     TRY(resolve(scope, ast, out));
+    if (*out == NULL && ast->qualifier.name != NULL) {
+        AstExpr respelled = *ast;
+        respelled.qualifier.name = find_alias_spelling(scope, ast->qualifier.name);
+        TRY(resolve(scope, &respelled, out));
+    }
     if (*out != NULL) {
         return OK;
     }

@@ -11,6 +11,7 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "types/type.h"
+#include "types/value.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -35,6 +36,22 @@ double estimate_base_rows(const PlanNode *node) {
 double estimate_domain(const Plan *plan, const Expr *expr, const PlanNode *node) {
     double domain = estimate_known_domain(plan, expr);
     return domain > 0 ? domain : estimate_base_rows(node);
+}
+
+void estimate_confine(const Plan *plan, const Expr *key, double rows, const Expr *other) {
+    const Expr *column = predicate_bare_column(key);
+    if (column == NULL || !layout_is_integer(type_layout(key->type))) {
+        return;
+    }
+    ColumnFacts facts = plan_column_facts(plan);
+    Bounds own = expr_bounds(key, &facts);
+    Bounds others = expr_bounds(other, &facts);
+    double span = (double)LESSER(own.high.integer, others.high.integer) -
+                  (double)GREATER(own.low.integer, others.low.integer) + 1;
+    double *domain = &plan_column(plan, column->column)->distinct_count;
+    if (own.has_range && others.has_range && rows <= 2 * span) {
+        *domain = fmin(*domain, span);
+    }
 }
 
 /* The groups that keep a row when each row survives by chance. */
@@ -97,6 +114,7 @@ double estimate_fanout(const Plan *plan, PlanNode *join) {
             LIST_PUSH(plan->query->arena, &others, *condition);
             continue;
         }
+        estimate_confine(plan, key.left, right->estimated_rows, key.right);
         double own =
             fmax(estimate_domain(plan, key.left, right), estimate_domain(plan, key.right, left));
         double present = estimate_groups(plan, right, (ExprList){.items = &key.left, .count = 1});

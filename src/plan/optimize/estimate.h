@@ -22,6 +22,10 @@ void estimate_scan(Plan *plan, PlanNode *node, bool samples);
 double estimate_known_domain(const Plan *plan, const Expr *expr);
 /* Of an expression over `node`, which is taken to be unique there if nothing is known. */
 double estimate_domain(const Plan *plan, const Expr *expr, const PlanNode *node);
+/* For a key that is joined to `other`. A calendar spans centuries and its facts a few years, and a
+ * filter on it asks about those years. So if the rows that are left of the key's table might fit in
+ * the range that the two have in common, that becomes its domain. */
+void estimate_confine(const Plan *plan, const Expr *key, double rows, const Expr *other);
 /* Its rows, were it not filtered. */
 double estimate_base_rows(const PlanNode *node);
 /* The distinct combinations of `keys` in the node's rows. */

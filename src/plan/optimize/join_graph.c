@@ -122,13 +122,47 @@ static bool read_link(const JoinGraph *graph, const Expr *condition, JoinLink *o
         JoinTerm *term = &out->ends[end];
         *term = (JoinTerm){.expr = expr, .input = (size_t)__builtin_ctzll(inputs)};
         PlanNode *node = graph->inputs.items[term->input].node;
-
         term->domain = estimate_domain(graph->plan, expr, node);
         term->present = estimate_groups(graph->plan, node, (ExprList){.items = &expr, .count = 1});
         term->takes_filter =
             estimate_takes_filter(expr) && comes_from_scan(node, expr->sole_column->column);
     }
     return out->ends[0].input != out->ends[1].input;
+}
+
+typedef LIST(JoinLink) LinkList;
+
+/* The rows of a term's input that are left by its own filters, and by those of the inputs that it
+ * is joined to on other keys. */
+static double rows_left(const JoinGraph *graph, LinkList links, const JoinTerm *term) {
+    double share = 1;
+    LIST_EACH (link, &links) {
+        size_t near = link->ends[0].input == term->input ? 0 : 1;
+        const JoinTerm *own = &link->ends[near];
+        const JoinTerm *far = &link->ends[1 - near];
+        if (own->input == term->input && !expr_equal(own->expr, term->expr)) {
+            share = fmin(share, far->present / far->domain);
+        }
+    }
+    return graph->inputs.items[term->input].node->estimated_rows * share;
+}
+
+static void confine_domains(const Builder *builder) {
+    const JoinGraph *graph = builder->graph;
+    LinkList links = {0};
+    LIST_EACH (condition, &builder->conditions) {
+        JoinLink link;
+        if (read_link(graph, *condition, &link)) {
+            LIST_PUSH(graph->plan->query->arena, &links, link);
+        }
+    }
+    LIST_EACH (link, &links) {
+        for (size_t end = 0; end < 2; end++) {
+            const JoinTerm *term = &link->ends[end];
+            estimate_confine(graph->plan, term->expr, rows_left(graph, links, term),
+                             link->ends[1 - end].expr);
+        }
+    }
 }
 
 static size_t group_of(Builder *builder, JoinTerm term) {
@@ -237,6 +271,7 @@ Status join_graph_build(Plan *plan, PlanNode *root, Status (*prepare)(Plan *plan
             column_set_add(plan, &input->columns, input->attachment->join.mark);
         }
     }
+    confine_domains(&builder);
     LIST_EACH (condition, &builder.conditions) {
         add_condition(&builder, *condition);
     }

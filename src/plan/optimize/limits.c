@@ -1,5 +1,6 @@
 /* Sorts that nobody would notice, and limits that spare work below them. */
 #include "base/arena.h"
+#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
@@ -10,6 +11,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+enum {
+    RANK_LIMIT_MAX = 4096
+};
 
 static bool keeps_order(const PlanNode *node) {
     return node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_LIMIT;
@@ -75,4 +81,43 @@ Status push_limit(Plan *plan, PlanNode **node) {
         *node = (*node)->children.items[0];
     }
     return sort->children.items[0]->kind == PLAN_UNION_ALL ? sort_branches(plan, sort) : OK;
+}
+
+/* The highest number that `conjunct` lets the column have, or zero if it sets no useful limit. */
+static uint64_t highest_rank(const Expr *conjunct, ColumnId column) {
+    if (conjunct->kind != EXPR_COMPARE || conjunct->operands[0]->kind != EXPR_COLUMN ||
+        conjunct->operands[0]->column != column || conjunct->operands[1]->kind != EXPR_CONSTANT ||
+        (conjunct->comparison != COMPARE_EQUAL && conjunct->comparison != COMPARE_LESS &&
+         conjunct->comparison != COMPARE_LESS_EQUAL)) {
+        return 0;
+    }
+    Int128 highest = conjunct->operands[1]->value.integer - (conjunct->comparison == COMPARE_LESS);
+    return highest > 0 && highest <= RANK_LIMIT_MAX ? (uint64_t)highest : 0;
+}
+
+Status limit_ranks(Plan *plan, PlanNode **node) {
+    (void)plan;
+    PlanNode *child = (*node)->kind == PLAN_FILTER ? (*node)->children.items[0] : NULL;
+    if (child == NULL || child->kind != PLAN_WINDOW || child->window.order.count == 0) {
+        return OK;
+    }
+    uint64_t limit = 0;
+    LIST_EACH (frame, &child->window.frames) {
+        if (frame->aggregates.count > 0) {
+            return OK;
+        }
+        LIST_EACH (call, &frame->calls) {
+            /* These three do not depend on later rows. */
+            if (call->function > WINDOW_DENSE_RANK) {
+                return OK;
+            }
+            LIST_EACH (conjunct, &(*node)->filter) {
+                limit = limit == 0 && call->function != WINDOW_DENSE_RANK
+                            ? highest_rank(*conjunct, call->id)
+                            : limit;
+            }
+        }
+    }
+    child->window.rank_limit = limit;
+    return OK;
 }

@@ -54,6 +54,7 @@ static const Step improvement[] = {
     {COMBINING, .each_node = aggregate_before_join},
     {COMBINING, .each_node = restrict_to_keys},
     {COMBINING, .each_node = derive_bounds},
+    {COMBINING, .each_node = limit_ranks},
     {OPTIMIZED, .each_node = narrow_expressions},
     {ALWAYS, .each_node = extract_join_keys},
     {ALWAYS, .whole = prune_columns},

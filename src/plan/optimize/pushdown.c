@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "expr/expr.h"
 #include "plan/columns.h"
@@ -13,6 +14,17 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+
+static ColumnSet columns_but(const Plan *plan, PlanNode *node, ColumnSet excluded) {
+    ColumnList columns = tree_columns(plan, node);
+    ColumnSet rest = {0};
+    LIST_EACH (column, &columns) {
+        if (!column_set_has(excluded, *column)) {
+            column_set_add(plan, &rest, *column);
+        }
+    }
+    return rest;
+}
 
 /* Sinks the conjuncts that can be written over the node's child, given what the node computes. */
 MUST_CHECK static Status sink_through(Plan *plan, PlanNode *node, AssignmentList computed,
@@ -39,6 +51,10 @@ MUST_CHECK static Status sink_through(Plan *plan, PlanNode *node, AssignmentList
         bool passes =
             (*conjunct)->reads_columns && !grows_large && !column_set_touches(opaque, *conjunct);
         LIST_PUSH(plan->query->arena, passes ? &below : stuck, *conjunct);
+        if (!passes && !grows_large && (*conjunct)->kind == EXPR_OR &&
+            plan->query->settings->enable_optimizer) {
+            TRY(predicate_add_implied(plan, *conjunct, columns_but(plan, node, opaque), &below));
+        }
     }
     LIST_EACH (conjunct, &below) {
         TRY(substitute(plan, computed, conjunct));

@@ -22,6 +22,7 @@ MUST_CHECK Status restrict_to_keys(Plan *plan, PlanNode **node);
 MUST_CHECK Status push_filters(Plan *plan, PlanNode **node);
 MUST_CHECK Status prune_partitions(Plan *plan, PlanNode **node);
 MUST_CHECK Status split_mark_join(Plan *plan, PlanNode **node);
+MUST_CHECK Status limit_ranks(Plan *plan, PlanNode **node);
 MUST_CHECK Status push_limit(Plan *plan, PlanNode **node);
 MUST_CHECK Status narrow_expressions(Plan *plan, PlanNode **node);
 MUST_CHECK Status extract_join_keys(Plan *plan, PlanNode **node);

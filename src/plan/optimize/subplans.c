@@ -51,6 +51,19 @@ static bool only_scans(const PlanNode *node, size_t *node_count) {
             node->kind == PLAN_UNION_ALL);
 }
 
+/* The same goes for one join of such inputs, which can give far more rows than it reads. */
+static bool is_cheap(const PlanNode *node) {
+    size_t node_count = 0;
+    for (; node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT; node_count++) {
+        node = node->children.items[0];
+    }
+    if (node->kind != PLAN_JOIN) {
+        return only_scans(node, &node_count);
+    }
+    return only_scans(node->children.items[0], &node_count) &&
+           only_scans(node->children.items[1], &node_count);
+}
+
 Status inline_subplan(Plan *plan, PlanNode **node) {
     if ((*node)->kind != PLAN_SHARED) {
         return OK;
@@ -59,7 +72,7 @@ Status inline_subplan(Plan *plan, PlanNode **node) {
     ColumnList sources = (*node)->shared.sources;
     PlanNode *root = subplan->root;
     if (subplan->reader_count > 1) {
-        if (!only_scans(root, &(size_t){0}) || tree_is_volatile(plan, root)) {
+        if (!is_cheap(root) || tree_is_volatile(plan, root)) {
             return OK;
         }
         TRY(tree_copy(plan, subplan->root, &sources, &root));
