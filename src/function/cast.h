@@ -30,6 +30,8 @@ MUST_CHECK Status cast_bind(Query *query, Type from, Type to, CastMode mode,
 /* The part of cast_bind() for when either type is packed. */
 MUST_CHECK Status cast_bind_packed(Query *query, Type from, Type to, CastMode mode,
                                    const BoundFunction **out);
+/* From JSON to a type of fixed width. False if it has no counterpart, as JSON's null has not. */
+bool cast_json_value(const Query *query, Bytes json, Type to, Value *out);
 /* The error of a strict cast. */
 MUST_CHECK Status cast_refusal(Bytes text, Type to);
 /* For types that are not packed. Returns false if `value`, which is not NULL, has no counterpart.

@@ -32,22 +32,25 @@ static bool is_null_as(Type from, Type to, const Value *value) {
                               to.id != TYPE_JSON && !type_is_text(to));
 }
 
+bool cast_json_value(const Query *query, Bytes json, Type to, Value *out) {
+    JsonKind kind = json_kind(json);
+    Type from = type_of(kind == JSON_KIND_STRING ? TYPE_STRING : TYPE_BOOLEAN);
+    Value value = kind == JSON_KIND_STRING ? (Value){.text = json_payload(json)}
+                                           : (Value){.integer = kind == JSON_KIND_TRUE};
+    if (kind == JSON_KIND_NULL || kind >= JSON_KIND_ARRAY ||
+        (kind == JSON_KIND_NUMBER && !parse_number_literal(json_payload(json), &from, &value))) {
+        return false;
+    }
+    char scratch[VALUE_TEXT_BYTES];
+    return cast_value(query, from, to, &value, scratch, out);
+}
+
 /* To a type of fixed width. */
 static bool convert_plain(const Conversion *conversion, Type from, Type to, Value value,
                           Value *out) {
-    if (from.id == TYPE_JSON) {
-        JsonKind kind = json_kind(value.text);
-        Bytes payload = json_payload(value.text);
-        from = type_of(kind == JSON_KIND_STRING ? TYPE_STRING : TYPE_BOOLEAN);
-        value = kind == JSON_KIND_STRING ? (Value){.text = payload}
-                                         : (Value){.integer = kind == JSON_KIND_TRUE};
-        if (kind >= JSON_KIND_ARRAY ||
-            (kind == JSON_KIND_NUMBER && !parse_number_literal(payload, &from, &value))) {
-            return false;
-        }
-    }
     char scratch[VALUE_TEXT_BYTES];
-    return cast_value(conversion->query, from, to, &value, scratch, out);
+    return from.id == TYPE_JSON ? cast_json_value(conversion->query, value.text, to, out)
+                                : cast_value(conversion->query, from, to, &value, scratch, out);
 }
 
 static bool convert_string(const Conversion *conversion, Type from, Type to, const Value *value);

@@ -48,6 +48,12 @@ REAL_FUNCTION(cot, 1 / tan(x), x == 0)
 REAL_FUNCTION(asin, asin(x), fabs(x) > 1)
 REAL_FUNCTION(acos, acos(x), fabs(x) > 1)
 REAL_FUNCTION(atan, last > 0 ? atan2(x, y) : atan(x), false)
+REAL_FUNCTION(sec, 1 / cos(x), false)
+REAL_FUNCTION(csc, 1 / sin(x), x == 0)
+REAL_FUNCTION(asinh, asinh(x), false)
+REAL_FUNCTION(acosh, acosh(x), x < 1)
+REAL_FUNCTION(atanh, atanh(x), fabs(x) >= 1)
+REAL_FUNCTION(even, copysign(ceil(fabs(x) / 2) * 2, x), false)
 REAL_FUNCTION(sinh, sinh(x), false)
 REAL_FUNCTION(cosh, cosh(x), false)
 REAL_FUNCTION(tanh, tanh(x), false)
@@ -206,6 +212,25 @@ const FunctionDef math_functions[] = {
     {.name = "sinh", .help = "The hyperbolic sine.", ONE_REAL, REAL(sinh)},
     {.name = "cosh", .help = "The hyperbolic cosine.", ONE_REAL, REAL(cosh)},
     {.name = "tanh", .help = "The hyperbolic tangent.", ONE_REAL, REAL(tanh)},
+    {.name = "sec", .help = "The secant.", ONE_REAL, REAL(sec)},
+    {.name = "csc",
+     .aliases = {"cosec"},
+     .help = "The cosecant.",
+     ONE_REAL,
+     REAL(csc),
+     .adds_nulls = true},
+    {.name = "asinh", .help = "The inverse hyperbolic sine.", ONE_REAL, REAL(asinh)},
+    {.name = "acosh",
+     .help = "The inverse hyperbolic cosine.",
+     ONE_REAL,
+     REAL(acosh),
+     .adds_nulls = true},
+    {.name = "atanh",
+     .help = "The inverse hyperbolic tangent.",
+     ONE_REAL,
+     REAL(atanh),
+     .adds_nulls = true},
+    {.name = "even", .help = "The next even integer away from zero.", ONE_REAL, REAL(even)},
     {.name = "degrees", .help = "Radians as degrees.", ONE_REAL, REAL(degrees)},
     {.name = "radians", .help = "Degrees as radians.", ONE_REAL, REAL(radians)},
     {.name = "pi", .help = "The number pi.", REAL(constant)},

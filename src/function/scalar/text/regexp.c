@@ -6,7 +6,7 @@
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
-#include "function/scalar/characters.h"
+#include "function/scalar/text/characters.h"
 #include "types/type.h"
 #include "types/value.h"
 

@@ -1,8 +1,8 @@
-#include "function/scalar/date_pattern.h"
+#include "function/scalar/time/date_pattern.h"
 
 #include "base/bytes.h"
 #include "base/status.h"
-#include "function/scalar/weeks.h"
+#include "function/scalar/time/weeks.h"
 #include "types/calendar.h"
 #include "types/text_output.h"
 

@@ -3,7 +3,7 @@
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
-#include "function/scalar/characters.h"
+#include "function/scalar/text/characters.h"
 #include "kernel/scalar/search.h"
 
 #include <stdbool.h>
@@ -149,78 +149,6 @@ static Status eval_substring_index(Call *call) {
     return OK;
 }
 
-/* Cuts `*text` at the first `mark`, and gives what followed it. Its data is NULL if there is none.
- */
-static Bytes cut_at(Bytes *text, char mark) {
-    const uint8_t *found = memchr(text->data, mark, text->length);
-    if (found == NULL) {
-        return (Bytes){0};
-    }
-    Bytes after = bytes_from(*text, (size_t)(found - text->data) + 1);
-    text->length -= after.length + 1;
-    return after;
-}
-
-/* A part that `url` lacks has no data. */
-static Status url_part(Bytes url, Bytes name, Bytes *out) {
-    const uint8_t *mark = memmem(url.data, url.length, "://", 3);
-    Bytes protocol = bytes_before(url, mark != NULL ? (size_t)(mark - url.data) : 0);
-    Bytes authority = bytes_from(url, mark != NULL ? protocol.length + 3 : 0);
-    Bytes reference = cut_at(&authority, '#');
-    Bytes file = authority;
-    Bytes query = cut_at(&authority, '?');
-    Bytes path = authority;
-    cut_at(&authority, '/');
-    Bytes user = authority;
-    Bytes host = cut_at(&user, '@');
-    if (host.data == NULL) {
-        host = authority;
-        user.data = NULL;
-    }
-    Bytes port = host.length > 0 && host.data[0] == '['
-                     ? cut_at(&(Bytes){host.data, host.length}, ']')
-                     : host;
-    port = port.data != NULL ? cut_at(&port, ':') : port;
-    host.length -= port.data != NULL ? port.length + 1 : 0;
-    const struct {
-        const char *name;
-        Bytes text;
-    } parts[] = {
-        {"PROTOCOL", protocol},
-        {"AUTHORITY", authority},
-        {"USERINFO", user},
-        {"HOST", host},
-        {"PORT", port},
-        {"PATH", bytes_from(path, authority.length)},
-        {"FILE", bytes_from(file, authority.length)},
-        {"QUERY", query},
-        {"REF", reference},
-    };
-    for (size_t index = 0; index < COUNT_OF(parts); index++) {
-        if (bytes_equal_text_nocase(name, parts[index].name)) {
-            *out = mark != NULL ? parts[index].text : (Bytes){0};
-            return OK;
-        }
-    }
-    return fail(ER_WRONG_ARGUMENTS,
-                "A URL has no part '%.*s': use PROTOCOL, AUTHORITY, USERINFO, HOST, PORT, PATH, "
-                "FILE, QUERY or REF",
-                BYTES_FORMAT(name));
-}
-
-static Status eval_parse_url(Call *call) {
-    EACH_ROW (row, call) {
-        Bytes part;
-        TRY(url_part(call_text(call, 0, row), call_text(call, 1, row), &part));
-        if (part.data != NULL) {
-            call_put_part(call, row, part);
-        } else {
-            call_put_null(call, row);
-        }
-    }
-    return OK;
-}
-
 #define TEXT_AND_COUNT .takes = {TAKES_TEXT, TAKES_BIGINT}
 #define FIELDS .takes = {TAKES_TEXT, TAKES_TEXT, TAKES_BIGINT}
 #define TRIMS(sides) \
@@ -257,10 +185,5 @@ const FunctionDef substring_functions[] = {
      .help = "What lies before the nth separator, or after it if n is negative.",
      FIELDS,
      .eval = eval_substring_index},
-    {.name = "parse_url",
-     .help = "A part of a URL, such as HOST, PATH or QUERY.",
-     .takes = {TAKES_TEXT, TAKES_TEXT},
-     .adds_nulls = true,
-     .eval = eval_parse_url},
     {0},
 };

@@ -1,4 +1,4 @@
-#include "function/scalar/weeks.h"
+#include "function/scalar/time/weeks.h"
 
 #include "types/calendar.h"
 

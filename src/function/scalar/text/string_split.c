@@ -7,7 +7,7 @@
 #include "function/call.h"
 #include "function/families.h"
 #include "function/function.h"
-#include "function/scalar/characters.h"
+#include "function/scalar/text/characters.h"
 #include "function/workspace.h"
 #include "io/output.h"
 #include "kernel/scalar/search.h"

@@ -5,7 +5,7 @@
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
-#include "function/scalar/characters.h"
+#include "function/scalar/text/characters.h"
 #include "kernel/scalar/search.h"
 #include "types/string_view.h"
 #include "types/type.h"

@@ -4,7 +4,7 @@
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
-#include "function/scalar/weeks.h"
+#include "function/scalar/time/weeks.h"
 #include "kernel/scalar/dates.h"
 #include "types/calendar.h"
 #include "types/type.h"

@@ -4,7 +4,7 @@
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
-#include "function/scalar/characters.h"
+#include "function/scalar/text/characters.h"
 #include "kernel/scalar/search.h"
 #include "types/type.h"
 #include "vector/vector.h"
@@ -14,6 +14,8 @@
 #include <stdint.h>
 #include <string.h>
 #include <utf8proc.h>
+#include "base/query.h"
+#include "types/packed/items.h"
 
 typedef enum LetterCase {
     CASE_LOWER,
@@ -124,6 +126,38 @@ static Status eval_concat_ws(Call *call) {
             }
         }
         call_put_written(call, row, out);
+    }
+    return OK;
+}
+
+/* concat_ws() of an ARRAY. */
+static Status eval_concat_elements(Call *call) {
+    EACH_ROW (row, call) {
+        if (vector_is_null(&call->arguments[0], row)) {
+            call_put_null(call, row);
+            continue;
+        }
+        Items items = call_items(call, 1, row);
+        items.count = vector_is_null(&call->arguments[1], row) ? 0 : items.count;
+        Bytes separator = call_text(call, 0, row);
+        uint8_t *out = NULL;
+        TRY(call_reserve(call, items.strings.length + ((UInt128)separator.length * items.count), &out));
+        Bytes before = bytes_before(separator, 0);
+        for (size_t index = 0; index < items.count; index++) {
+            if (!items_is_null(&items, index)) {
+                out = append(append(out, before), items_text(&items, index));
+                before = separator;
+            }
+        }
+        call_put_written(call, row, out);
+    }
+    return OK;
+}
+
+static Status bind_concat_ws(Query *query, const GivenArgument *given, BoundFunction *function) {
+    if (function->argument_count == 2 && given[1].type.id == TYPE_ARRAY) {
+        function->arguments[1] = type_array(query->arena, type_of(TYPE_STRING));
+        function->eval = eval_concat_elements;
     }
     return OK;
 }
@@ -266,10 +300,10 @@ const FunctionDef string_functions[] = {
      .is_variadic = true,
      .eval = eval_concat},
     {.name = "concat_ws",
-     .help = "Joined by the first argument. NULLs are skipped.",
+     .help = "The others, or the elements of an array, joined by the first. NULLs are skipped.",
      .takes = {TAKES_TEXT, TAKES_TEXT},
      SKIPS_NULLS,
-     .eval = eval_concat_ws},
+     .eval = eval_concat_ws, .bind = bind_concat_ws},
     {.name = "repeat",
      .help = "So many times over.",
      .takes = {TAKES_TEXT, TAKES_BIGINT},
