@@ -5,7 +5,6 @@
 #include "base/status.h"
 #include "expr/expr.h"
 #include "plan/bind/binder.h"
-#include "plan/columns.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "sql/ast.h"
@@ -147,12 +146,6 @@ Status bind_recursion(const Scope *scope, const AstQuery *ast, const AstCommonTa
     node->recursion = (RecursionPlan){.table = recursion.table, .columns = recursion.columns};
     TRY(add_part(&recursion, 0, node));
     TRY(add_part(&recursion, 1, node));
-    if (tree_free_columns(plan, node).count > 0) {
-        return bind_locate(fail(ER_NOT_SUPPORTED,
-                                "The recursive query '%s' cannot read columns of an outer query",
-                                self->name),
-                           self->position);
-    }
     *out = (Source){node, recursion.fields};
     return OK;
 }

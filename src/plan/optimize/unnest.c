@@ -199,20 +199,59 @@ static AssignmentList reading(const Dependence *dependence, ColumnList values) {
     return substitution_between(dependence->plan, dependence->columns, values);
 }
 
-MUST_CHECK static Status push_into_union(const Dependence *dependence, PlanNode *node,
-                                         ColumnList *values) {
+/* For a node whose `columns` take their values from each child's `sources`. */
+MUST_CHECK static Status push_into_branches(const Dependence *dependence, PlanNode *node, ColumnList *sources, ColumnList *columns, ColumnList *values) {
     Plan *plan = dependence->plan;
     for (size_t child = 0; child < node->children.count; child++) {
         TRY(push_domain(dependence, &node->children.items[child], values));
         LIST_EACH (value, values) {
-            LIST_PUSH(plan->query->arena, &node->union_sources.items[child], *value);
+            LIST_PUSH(plan->query->arena, &sources[child], *value);
         }
     }
     LIST_EACH (value, values) {
         *value = plan_twin_column(plan, *value);
-        LIST_PUSH(plan->query->arena, &node->outputs, *value);
+        LIST_PUSH(plan->query->arena, columns, *value);
     }
     return OK;
+}
+
+/* Gives each reader of the working table a column for each outer one, and only the rows for its
+ * value. That is a dependence like any other. */
+MUST_CHECK static Status correlate_readers(const Dependence *dependence, const WorkingTable *table,
+                                           bool is_shared, PlanNode **node) {
+    Plan *plan = dependence->plan;
+    PlanNode *self = *node;
+    TRY(query_check(plan->query));
+    LIST_EACH (child, &self->children) {
+        TRY(correlate_readers(dependence, table, is_shared, child));
+    }
+    if (self->kind == PLAN_SHARED) {
+        return correlate_readers(dependence, table, true, &self->shared.subplan->root);
+    }
+    if (self->kind != PLAN_WORKING_TABLE || self->working.table != table) {
+        return OK;
+    }
+    if (is_shared) {
+        return fail(ER_NOT_SUPPORTED,
+                    "The recursive query '%s' reads an outer query, so its step cannot read it through a WITH or a ROLLUP",
+                    table->name);
+    }
+    ColumnList values = {0};
+    LIST_EACH (column, &dependence->columns) {
+        ColumnId value = plan_twin_column(plan, *column);
+        LIST_PUSH(plan->query->arena, &values, value);
+        LIST_PUSH(plan->query->arena, &self->working.columns, value);
+    }
+    ExprList conditions = {0};
+    TRY(conjuncts_match_columns(plan, &conditions, dependence->columns, values));
+    *node = tree_filter(plan, self, conditions);
+    return OK;
+}
+
+MUST_CHECK static Status push_into_recursion(const Dependence *dependence, PlanNode *node, ColumnList *values) {
+    RecursionPlan *recursion = &node->recursion;
+    TRY(correlate_readers(dependence, recursion->table, false, &node->children.items[1]));
+    return push_into_branches(dependence, node, recursion->sources, &recursion->columns, values);
 }
 
 MUST_CHECK static Status push_into_join(const Dependence *dependence, PlanNode **node,
@@ -252,7 +291,10 @@ static Status push_domain(const Dependence *dependence, PlanNode **node, ColumnL
         return OK;
     }
     if ((*node)->kind == PLAN_UNION_ALL) {
-        return push_into_union(dependence, *node, values);
+        return push_into_branches(dependence, *node, (*node)->union_sources.items, &(*node)->outputs, values);
+    }
+    if ((*node)->kind == PLAN_RECURSION) {
+        return push_into_recursion(dependence, *node, values);
     }
     if ((*node)->kind == PLAN_JOIN) {
         return push_into_join(dependence, node, values);
