@@ -51,13 +51,14 @@ static bool only_scans(const PlanNode *node, size_t *node_count) {
             node->kind == PLAN_UNION_ALL);
 }
 
-/* The same goes for one join of such inputs, which can give far more rows than it reads. */
-static bool is_cheap(const PlanNode *node) {
+/* So does making one join of such inputs twice, as it can give far more rows than it reads. */
+static bool is_cheap(const SharedSubplan *subplan) {
+    const PlanNode *node = subplan->root;
     size_t node_count = 0;
     for (; node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT; node_count++) {
         node = node->children.items[0];
     }
-    if (node->kind != PLAN_JOIN) {
+    if (node->kind != PLAN_JOIN || subplan->reader_count > 2) {
         return only_scans(node, &node_count);
     }
     return only_scans(node->children.items[0], &node_count) &&
@@ -72,7 +73,7 @@ Status inline_subplan(Plan *plan, PlanNode **node) {
     ColumnList sources = (*node)->shared.sources;
     PlanNode *root = subplan->root;
     if (subplan->reader_count > 1) {
-        if (!is_cheap(root) || tree_is_volatile(plan, root)) {
+        if (!is_cheap(subplan) || tree_is_volatile(plan, root)) {
             return OK;
         }
         TRY(tree_copy(plan, subplan->root, &sources, &root));

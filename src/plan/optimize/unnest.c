@@ -200,7 +200,9 @@ static AssignmentList reading(const Dependence *dependence, ColumnList values) {
 }
 
 /* For a node whose `columns` take their values from each child's `sources`. */
-MUST_CHECK static Status push_into_branches(const Dependence *dependence, PlanNode *node, ColumnList *sources, ColumnList *columns, ColumnList *values) {
+MUST_CHECK static Status push_into_branches(const Dependence *dependence, PlanNode *node,
+                                            ColumnList *sources, ColumnList *columns,
+                                            ColumnList *values) {
     Plan *plan = dependence->plan;
     for (size_t child = 0; child < node->children.count; child++) {
         TRY(push_domain(dependence, &node->children.items[child], values));
@@ -233,7 +235,8 @@ MUST_CHECK static Status correlate_readers(const Dependence *dependence, const W
     }
     if (is_shared) {
         return fail(ER_NOT_SUPPORTED,
-                    "The recursive query '%s' reads an outer query, so its step cannot read it through a WITH or a ROLLUP",
+                    "The recursive query '%s' reads an outer query, so its step cannot read it "
+                    "through a WITH or a ROLLUP",
                     table->name);
     }
     ColumnList values = {0};
@@ -248,7 +251,8 @@ MUST_CHECK static Status correlate_readers(const Dependence *dependence, const W
     return OK;
 }
 
-MUST_CHECK static Status push_into_recursion(const Dependence *dependence, PlanNode *node, ColumnList *values) {
+MUST_CHECK static Status push_into_recursion(const Dependence *dependence, PlanNode *node,
+                                             ColumnList *values) {
     RecursionPlan *recursion = &node->recursion;
     TRY(correlate_readers(dependence, recursion->table, false, &node->children.items[1]));
     return push_into_branches(dependence, node, recursion->sources, &recursion->columns, values);
@@ -291,7 +295,8 @@ static Status push_domain(const Dependence *dependence, PlanNode **node, ColumnL
         return OK;
     }
     if ((*node)->kind == PLAN_UNION_ALL) {
-        return push_into_branches(dependence, *node, (*node)->union_sources.items, &(*node)->outputs, values);
+        return push_into_branches(dependence, *node, (*node)->union_sources.items,
+                                  &(*node)->outputs, values);
     }
     if ((*node)->kind == PLAN_RECURSION) {
         return push_into_recursion(dependence, *node, values);
