@@ -117,7 +117,9 @@ class Reference:
             unused[self._key(row)].append(row)
         for position, (row, wanted) in enumerate(zip(answer.rows, self._rows, strict=True)):
             tied = unused[self._key(wanted)]
-            twin = next((other for other in tied if same_row(answer, row, other, self._slack)), None)
+            twin = next(
+                (other for other in tied if same_row(answer, row, other, self._slack)), None
+            )
             if twin is None:
                 return position
             tied.remove(twin)

@@ -1,6 +1,5 @@
 /* LATERAL VIEW: a row for each item of a collection. */
 #include "base/arena.h"
-#include "base/budget.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "exec/flow/hints.h"

@@ -16,7 +16,6 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 typedef struct RecursionRows {
     Spool *last_round;

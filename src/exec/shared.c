@@ -1,4 +1,5 @@
 /* A subplan that several nodes read. The first to run computes it into a spool. */
+#include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "exec/flow/hints.h"

@@ -5,6 +5,7 @@
 #include "expr/expr.h"
 #include "function/aggregate.h"
 #include "plan/plan.h"
+#include "plan/write/nodes.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -17,7 +17,6 @@
 #include <stdint.h>
 
 struct PlanNode;
-struct RecursionRows;
 
 typedef struct PlanColumn {
     const char *name;

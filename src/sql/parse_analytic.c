@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/grammar.h"
+#include "sql/lexer.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,5 @@
 /* The syntax of nested values. All but lambdas are rewritten as plain calls. */
+#include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "sql/ast.h"
@@ -7,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 Status parse_collection(Parser *parser, AstExpr *expr) {

@@ -10,7 +10,6 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 static AstQuery *new_query(Parser *parser, AstQueryKind kind) {
     AstQuery *query = ARENA_NEW(parser->arena, AstQuery);

@@ -14,8 +14,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct Sort;
-
 typedef struct SortedRows {
     size_t row_count;
     size_t column_count;

@@ -12,6 +12,8 @@
 #include "exec/sort/pages.h"
 #include "exec/window/marks.h"
 #include "exec/window/view.h"
+#include "expr/expr.h"
+#include "function/aggregate.h"
 #include "plan/plan.h"
 #include "types/type.h"
 #include "vector/column.h"

@@ -5,6 +5,7 @@
  */
 #pragma once
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/status.h"
 #include "exec/aggregate/group_row.h"
 #include "exec/sort/pages.h"

@@ -4,6 +4,7 @@
 #include "exec/sort/order.h"
 #include "exec/sort/pages.h"
 #include "exec/window/view.h"
+#include "expr/expr.h"
 #include "plan/plan.h"
 #include "vector/column.h"
 #include "vector/vector.h"

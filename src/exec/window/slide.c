@@ -6,6 +6,7 @@
 #include "exec/sort/pages.h"
 #include "exec/window/fold.h"
 #include "exec/window/view.h"
+#include "plan/plan.h"
 #include "vector/column.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"

@@ -1,7 +1,6 @@
 /* What the parts of the window operator share. Rows are sorted by partition and order, and known by
  * their number in that order. Each page of them is then computed by itself, on any slot. */
 #pragma once
-#include "base/arena.h"
 #include "base/status.h"
 #include "exec/flow/operator.h"
 #include "exec/sort/pages.h"

@@ -8,8 +8,8 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "sql/ast.h"
-#include "sql/lexer.h"
 #include "types/type.h"
+#include "types/value.h"
 
 #include <stddef.h>
 #include <stdint.h>

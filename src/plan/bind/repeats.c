@@ -4,6 +4,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "connector/connector.h"
 #include "expr/expr.h"
 #include "plan/bind/binder.h"
 #include "plan/columns.h"

@@ -10,7 +10,6 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "sql/ast.h"
-#include "sql/lexer.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,5 @@
 /* Spells out the stars of a select list, and names its items. */
 #include "base/arena.h"
-#include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "plan/bind/binder.h"

@@ -1,5 +1,4 @@
 /* A view is its query, bound anew each time and in a scope of its own. */
-#include "base/arena.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "connector/connector.h"

@@ -10,10 +10,10 @@
 #include "plan/tree.h"
 #include "sql/ast.h"
 #include "types/type.h"
+#include "types/value.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <strings.h>
 
 typedef struct WindowDef {

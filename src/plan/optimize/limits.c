@@ -8,6 +8,7 @@
 #include "plan/optimize/rules.h"
 #include "plan/plan.h"
 #include "plan/tree.h"
+#include "types/value.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -14,7 +14,6 @@
 #include "plan/plan.h"
 #include "plan/tree.h"
 #include "types/type.h"
-#include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
 
