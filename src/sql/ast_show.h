@@ -6,31 +6,51 @@
 
 typedef enum AstShowKind {
     SHOW_DATABASES,
-    SHOW_TABLES,
-    SHOW_TABLE_STATUS,
-    SHOW_COLUMNS, /* Also DESC. */
-    SHOW_INDEXES,
-    SHOW_CREATE_TABLE,
     SHOW_CREATE_DATABASE,
+    SHOW_TABLES,
+    SHOW_VIEWS,
+    SHOW_TABLE_STATUS,
+    SHOW_CREATE_TABLE,
+    SHOW_CREATE_VIEW,
+    SHOW_DATA,
+    SHOW_COLUMNS,
+    SHOW_DESCRIPTION, /* DESC, where `is_full` stands for ALL. */
+    SHOW_COLUMN_STATS,
+    SHOW_INDEXES,
+    SHOW_PARTITIONS,
+    SHOW_TEMPORARY_PARTITIONS,
+    SHOW_DYNAMIC_TABLES,
+    SHOW_SCHEMA_CHANGES,
+    SHOW_INDEX_BUILDS,
+    SHOW_RECYCLE_BIN,
     SHOW_VARIABLES,
     SHOW_STATUS,
     SHOW_PROCESSLIST,
-    SHOW_WARNINGS, /* Also ERRORS. */
-    SHOW_DATA,
+    SHOW_WARNINGS,
+    SHOW_ERRORS,
     SHOW_CATALOGS,
+    SHOW_FRONTENDS,
+    SHOW_BACKENDS,
     SHOW_ENGINES,
     SHOW_COLLATION,
     SHOW_CHARSET,
+    SHOW_BUILTIN_FUNCTIONS,
+    SHOW_FUNCTIONS,
+    SHOW_ROUTINES,
+    SHOW_TRIGGERS,
+    SHOW_EVENTS,
+    SHOW_PLUGINS,
 } AstShowKind;
 
 /* Each pointer is NULL if that part is absent. */
 typedef struct AstShow {
     AstShowKind kind;
-    bool is_describe; /* Written as DESC. */
     bool is_full;
     bool is_global;
     const char *database;
     const char *table;
+    AstNameList columns;
     const char *like;
-    const AstExpr *where;
+    /* Only its WHERE, ORDER BY and LIMIT are set. */
+    AstQuery refinement;
 } AstShow;

@@ -25,7 +25,7 @@ typedef enum AstVariableScope {
  * word such as ON arrives as a string. */
 typedef struct AstAssignment {
     AstVariableScope scope;
-    const char *name;
+    const char *name; /* NULL for all of them. */
     const AstExpr *value; /* NULL for DEFAULT. */
 } AstAssignment;
 
@@ -43,11 +43,17 @@ typedef enum AstStatementKind {
     STATEMENT_QUERY,           /* `query` */
     STATEMENT_WRITE,           /* `write` */
     STATEMENT_CREATE_DATABASE, /* `database` */
+    STATEMENT_ALTER_DATABASE,  /* `database` */
     STATEMENT_DROP_DATABASE,   /* `database` */
     STATEMENT_USE,             /* `database` */
     STATEMENT_CREATE_TABLE,    /* `create_table` */
+    STATEMENT_ALTER_TABLE,     /* `alter_table` */
     STATEMENT_DROP_TABLE,      /* `drop_table` */
-    STATEMENT_TRUNCATE,        /* `drop_table` */
+    STATEMENT_TRUNCATE,        /* `table` */
+    STATEMENT_DEFINE_VIEW,     /* `view` */
+    STATEMENT_RECOVER,         /* `recover` */
+    STATEMENT_PURGE,           /* The kind and the id of `recover`. */
+    STATEMENT_ANALYZE,         /* `analyze` */
     STATEMENT_SHOW,            /* `show` */
     STATEMENT_SET,             /* `assignments` */
     STATEMENT_BEGIN,           /* `label` */
@@ -56,12 +62,14 @@ typedef enum AstStatementKind {
     STATEMENT_COMPACT, /* `table` */
     STATEMENT_KILL,    /* `kill` */
     STATEMENT_EXPLAIN, /* `explain` */
+    STATEMENT_NOTHING, /* `ignored` */
 } AstStatementKind;
 
 struct AstStatement {
     AstStatementKind kind;
-    Bytes text;    /* From its first token to its last, without the semicolon. */
-    bool has_more; /* Another statement follows. */
+    Bytes text;            /* From its first token to its last, without the semicolon. */
+    bool has_more;         /* Another statement follows. */
+    AstPropertyList hints; /* The assignments of SET_VAR. */
     union {
         const AstQuery *query;
         AstWrite write;
@@ -69,10 +77,15 @@ struct AstStatement {
         AstTableName table;
         AstDatabase database;
         AstCreateTable create_table;
+        AstAlterTable alter_table;
         AstDropTable drop_table;
+        AstView view;
+        AstRecover recover;
+        AstAnalyze analyze;
         AstShow show;
         LIST(AstAssignment) assignments;
         AstKill kill;
         AstExplain explain;
+        const char *ignored; /* What it asked for, or NULL if that holds already. */
     };
 };

@@ -13,17 +13,40 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct StatementSyntax {
     const char *phrase;
     AstStatementKind kind; /* Unless `parse` changes it. */
-    MUST_CHECK Status (*parse)(Parser *parser, AstStatement *statement);
+    StatementParser *parse; /* NULL if the phrase is all of it. */
 } StatementSyntax;
 
 static const MissingFeature missing_statements[] = {
-    {"ALTER", NULL},   {"GRANT", NULL}, {"REVOKE", NULL}, {"RECOVER", NULL}, {"REFRESH", NULL},
-    {"ANALYZE", NULL}, {"LOAD", NULL},  {"EXPORT", NULL}, {"SWITCH", NULL},  {"ADMIN", NULL},
-    {"PREPARE", NULL}, {"MERGE", NULL}, {"BACKUP", NULL}, {"RESTORE", NULL},
+    {"GRANT", NULL},   {"REVOKE", NULL}, {"REFRESH", NULL}, {"LOAD", NULL},
+    {"EXPORT", NULL},  {"ADMIN", NULL},  {"PREPARE", NULL}, {"MERGE", NULL},
+    {"BACKUP", NULL},  {"RESTORE", NULL}, {"CANCEL", NULL},
+};
+
+/* After CREATE, ALTER or DROP. */
+static const MissingFeature missing_objects[] = {
+    {"MATERIALIZED VIEW", "materialized views"},
+    {"UNIQUE INDEX", "unique indexes (use UNIQUE KEY)"},
+    {"CATALOG", "external catalogs"},
+    {"EXTERNAL", "external tables"},
+    {"TEMPORARY", "temporary tables"},
+    {"USER", "users and roles"},
+    {"ROLE", "users and roles"},
+    {"ROW POLICY", "row policies"},
+    {"ROUTINE LOAD", NULL},
+    {"FUNCTION", "user-defined functions"},
+    {"ALIAS FUNCTION", "user-defined functions"},
+    {"GLOBAL", "user-defined functions"},
+    {"PROCEDURE", "procedures"},
+    {"JOB", "jobs"},
+    {"RESOURCE", "resources"},
+    {"WORKLOAD", "workload groups"},
+    {"STORAGE", "storage policies and vaults"},
+    {"SYSTEM", "ALTER SYSTEM"},
 };
 
 MUST_CHECK static Status parse_body(Parser *parser, AstStatement *statement);
@@ -39,6 +62,31 @@ static bool sees_write(const Parser *parser) {
 
 MUST_CHECK static Status parse_use(Parser *parser, AstStatement *statement) {
     return parse_database_name(parser, &statement->database.name);
+}
+
+Status parse_catalog_name(Parser *parser) {
+    Parser start = *parser;
+    const char *catalog;
+    TRY(parse_name(parser, &catalog));
+    return strcmp(catalog, "internal") == 0 ? OK : parser_unsupported(&start, "external catalogs");
+}
+
+MUST_CHECK static Status parse_switch(Parser *parser, AstStatement *statement) {
+    (void)statement;
+    return parse_catalog_name(parser);
+}
+
+/* Dump tools send these, and Doris ignores them too. */
+MUST_CHECK static Status parse_lock(Parser *parser, AstStatement *statement) {
+    statement->ignored = "LOCK TABLES";
+    do {
+        AstTableName table;
+        TRY(parse_table_name(parser, &table));
+        if (!parser_accept(parser, "READ LOCAL") && !parser_accept(parser, "READ")) {
+            TRY(parser_expect(parser, "WRITE"));
+        }
+    } while (parser_accept(parser, ","));
+    return OK;
 }
 
 MUST_CHECK static Status parse_begin(Parser *parser, AstStatement *statement) {
@@ -83,14 +131,7 @@ MUST_CHECK static Status parse_explain(Parser *parser, AstStatement *statement) 
     bool is_analyze = parser_accept(parser, "ANALYZE");
     bool has_option = parser_accept(parser, "VERBOSE") || is_analyze;
     if (!has_option && parser_sees_name(parser)) {
-        AstTableName table;
-        TRY(parse_table_name(parser, &table));
-        statement->kind = STATEMENT_SHOW;
-        statement->show = (AstShow){.kind = SHOW_COLUMNS,
-                                    .is_describe = true,
-                                    .database = table.database,
-                                    .table = table.name};
-        return OK;
+        return parse_describe(parser, statement);
     }
     if (!parser_sees_query_start(parser) && !sees_write(parser)) {
         return parser_expected(parser, "a query, a write or a table");
@@ -102,12 +143,33 @@ MUST_CHECK static Status parse_explain(Parser *parser, AstStatement *statement) 
 
 static const StatementSyntax statement_syntaxes[] = {
     {"ADMIN COMPACT TABLE", STATEMENT_COMPACT, parse_compact},
-    {"CREATE", STATEMENT_CREATE_TABLE, parse_create},
-    {"DROP", STATEMENT_DROP_TABLE, parse_drop},
+    {"CREATE DATABASE", STATEMENT_CREATE_DATABASE, parse_create_database},
+    {"CREATE SCHEMA", STATEMENT_CREATE_DATABASE, parse_create_database},
+    {"ALTER DATABASE", STATEMENT_ALTER_DATABASE, parse_alter_database},
+    {"DROP DATABASE", STATEMENT_DROP_DATABASE, parse_drop_database},
+    {"DROP SCHEMA", STATEMENT_DROP_DATABASE, parse_drop_database},
+    {"CREATE TABLE", STATEMENT_CREATE_TABLE, parse_create_table},
+    {"ALTER TABLE", STATEMENT_ALTER_TABLE, parse_alter_table},
+    {"DROP TABLE", STATEMENT_DROP_TABLE, parse_drop_table},
     {"TRUNCATE", STATEMENT_TRUNCATE, parse_truncate},
+    {"CREATE INDEX", STATEMENT_ALTER_TABLE, parse_create_index},
+    {"BUILD INDEX", STATEMENT_ALTER_TABLE, parse_build_index},
+    {"DROP INDEX", STATEMENT_ALTER_TABLE, parse_drop_index},
+    {"CREATE VIEW", STATEMENT_DEFINE_VIEW, parse_create_view},
+    {"CREATE OR REPLACE VIEW", STATEMENT_DEFINE_VIEW, parse_replace_view},
+    {"ALTER VIEW", STATEMENT_DEFINE_VIEW, parse_alter_view},
+    {"DROP VIEW", STATEMENT_DROP_TABLE, parse_drop_view},
+    {"RECOVER", STATEMENT_RECOVER, parse_recover},
+    {"DROP CATALOG RECYCLE BIN", STATEMENT_PURGE, parse_purge},
+    {"ANALYZE", STATEMENT_ANALYZE, parse_analyze},
     {"USE", STATEMENT_USE, parse_use},
-    {"SHOW", STATEMENT_SHOW, parse_show},
-    {"SET", STATEMENT_SET, parse_set},
+    {"SWITCH", STATEMENT_NOTHING, parse_switch},
+    {"SYNC", STATEMENT_NOTHING, NULL},
+    {"LOCK TABLES", STATEMENT_NOTHING, parse_lock},
+    {"UNLOCK TABLES", STATEMENT_NOTHING, NULL},
+    {"SHOW", STATEMENT_SHOW, parse_show_statement},
+    {"SET", STATEMENT_SET, parse_set_statement},
+    {"UNSET", STATEMENT_SET, parse_unset},
     {"BEGIN", STATEMENT_BEGIN, parse_begin},
     {"START TRANSACTION", STATEMENT_BEGIN, parse_begin},
     {"COMMIT", STATEMENT_COMMIT, parse_end},
@@ -143,10 +205,16 @@ MUST_CHECK static Status parse_by_keyword(Parser *parser, AstStatement *statemen
         return parse_query(parser, &statement->query);
     }
     for (size_t index = 0; index < COUNT_OF(statement_syntaxes); index++) {
-        if (parser_accept(parser, statement_syntaxes[index].phrase)) {
-            statement->kind = statement_syntaxes[index].kind;
-            return statement_syntaxes[index].parse(parser, statement);
+        const StatementSyntax *syntax = &statement_syntaxes[index];
+        if (parser_accept(parser, syntax->phrase)) {
+            statement->kind = syntax->kind;
+            return syntax->parse != NULL ? syntax->parse(parser, statement) : OK;
         }
+    }
+    if (parser_accept(parser, "CREATE") || parser_accept(parser, "ALTER") ||
+        parser_accept(parser, "DROP")) {
+        TRY(parser_refuse(parser, missing_objects, COUNT_OF(missing_objects)));
+        return parser_expected(parser, "TABLE, VIEW, INDEX or DATABASE");
     }
     TRY(parser_refuse(parser, missing_statements, COUNT_OF(missing_statements)));
     return parser_expected(parser, "a statement");
@@ -177,6 +245,7 @@ Status parse_statement(Query *query, Lexer *lexer, const AstStatement **out) {
     if (parser.token.kind != TOKEN_END && !parser_sees(&parser, ";")) {
         return parser_expected(&parser, "the end of the statement");
     }
+    TRY(parse_hints(&parser, statement->text, &statement->hints));
     *lexer = parser.lexer;
     skip_semicolons(&parser);
     statement->has_more = parser.token.kind != TOKEN_END;

@@ -1,7 +1,9 @@
 /* What the files that parse whole statements share. */
 #pragma once
+#include "base/bytes.h"
 #include "base/status.h"
 #include "sql/ast.h"
+#include "sql/ast_definition.h"
 #include "sql/ast_statement.h"
 #include "sql/grammar.h"
 
@@ -9,7 +11,43 @@
 
 /* Whether a query starts here, perhaps in parentheses. */
 bool parser_sees_query_start(const Parser *parser);
+/* Fails unless it is `internal`. */
+MUST_CHECK Status parse_catalog_name(Parser *parser);
 
 /* INSERT, UPDATE or DELETE, from its keyword. `with` is NULL unless a WITH clause came before, and
  * lasts only as long as the call. */
 MUST_CHECK Status parse_write(Parser *parser, const AstQuery *with, AstStatement *statement);
+
+/* Reads the rest of a statement, after the phrase that parser.c knows it by. */
+typedef Status StatementParser(Parser *parser, AstStatement *statement);
+
+/* table.c, alter.c and objects.c. */
+MUST_CHECK StatementParser parse_create_table, parse_alter_table, parse_create_index,
+    parse_drop_index, parse_build_index, parse_create_database, parse_alter_database,
+    parse_drop_database, parse_drop_table, parse_drop_view, parse_truncate, parse_create_view,
+    parse_replace_view, parse_alter_view, parse_recover, parse_purge, parse_analyze;
+/* show.c and session.c. */
+MUST_CHECK StatementParser parse_show_statement, parse_describe, parse_set_statement, parse_unset;
+
+/* Parts of definitions: column.c, partition.c and table.c. */
+
+MUST_CHECK Status parse_column_def(Parser *parser, AstColumnDef *column);
+/* After INDEX. `table` is NULL unless the name is followed by `ON table`. */
+MUST_CHECK Status parse_index_def(Parser *parser, AstTableName *table, AstIndexDef *index);
+/* `[COMMENT "text"]` */
+MUST_CHECK Status parse_comment(Parser *parser, const char **out);
+/* `[PROPERTIES (...)]` */
+MUST_CHECK Status parse_properties_clause(Parser *parser, AstPropertyList *out);
+/* After DISTRIBUTED BY. */
+MUST_CHECK Status parse_distribution(Parser *parser, AstDistribution *out);
+/* From its name. Nothing but the name is kept. */
+MUST_CHECK Status parse_rollup(Parser *parser, const char **name);
+/* After PARTITION BY. */
+MUST_CHECK Status parse_partition_by(Parser *parser, AstPartitionBy *out);
+/* After PARTITION. */
+MUST_CHECK Status parse_partition_def(Parser *parser, AstPartitionDef *out);
+/* After FROM. */
+MUST_CHECK Status parse_partition_series(Parser *parser, AstPartitionDef *out);
+
+/* Collects the assignments of every SET_VAR hint in a statement's text: hints.c. */
+MUST_CHECK Status parse_hints(const Parser *parser, Bytes text, AstPropertyList *out);
