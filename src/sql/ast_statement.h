@@ -8,6 +8,7 @@
 #include "sql/ast_write.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct AstStatement;
@@ -70,6 +71,7 @@ struct AstStatement {
     Bytes text;            /* From its first token to its last, without the semicolon. */
     bool has_more;         /* Another statement follows. */
     AstPropertyList hints; /* The assignments of SET_VAR. */
+    size_t parameter_count;
     union {
         const AstQuery *query;
         AstWrite write;

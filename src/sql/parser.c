@@ -245,10 +245,18 @@ Status parse_statement(Query *query, Lexer *lexer, const AstStatement **out) {
     if (parser.token.kind != TOKEN_END && !parser_sees(&parser, ";")) {
         return parser_expected(&parser, "the end of the statement");
     }
-    TRY(parse_hints(&parser, statement->text, &statement->hints));
+    statement->hints = parser.setting_hints;
+    statement->parameter_count = parser.parameter_count;
     *lexer = parser.lexer;
     skip_semicolons(&parser);
     statement->has_more = parser.token.kind != TOKEN_END;
     *out = statement;
     return OK;
+}
+
+Status parse_type_text(Query *query, const char *text, Type *out) {
+    Parser parser = {.query = query, .arena = query->arena, .lexer = lexer_over(bytes_of(text))};
+    parser.token = lexer_next(&parser.lexer);
+    TRY(parse_column_type(&parser, out));
+    return parser.token.kind == TOKEN_END ? OK : parser_expected(&parser, "the end of the type");
 }

@@ -1,6 +1,5 @@
 /* What the files that parse whole statements share. */
 #pragma once
-#include "base/bytes.h"
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/ast_definition.h"
@@ -48,6 +47,3 @@ MUST_CHECK Status parse_partition_by(Parser *parser, AstPartitionBy *out);
 MUST_CHECK Status parse_partition_def(Parser *parser, AstPartitionDef *out);
 /* After FROM. */
 MUST_CHECK Status parse_partition_series(Parser *parser, AstPartitionDef *out);
-
-/* Collects the assignments of every SET_VAR hint in a statement's text: hints.c. */
-MUST_CHECK Status parse_hints(const Parser *parser, Bytes text, AstPropertyList *out);

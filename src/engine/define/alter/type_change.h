@@ -1,0 +1,5 @@
+/* Which types MODIFY COLUMN may give a column. */
+#pragma once
+
+/* It may still fail on a value, as when text is to become a number. */
+bool type_may_become(Type old, Type new);

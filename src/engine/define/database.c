@@ -1,0 +1,102 @@
+/* CREATE, ALTER and DROP DATABASE, and what the other statements of this folder share. */
+MUST_CHECK static Status check_changeable(const char *database) {
+    if (is_system_database(database)) {
+        return fail(ER_DBACCESS_DENIED, "Access denied: the database '%s' is read only", database);
+    }
+    return OK;
+}
+
+Status define_target(const Statement *statement, AstTableName name, TableName *out) {
+    out->name = name.name;
+    TRY(statement_database(statement, name.database, &out->database));
+    return check_changeable(out->database);
+}
+
+Status define_expect_kind(TableName name, const TableSchema *schema, bool wants_view) {
+    if ((schema->model == MODEL_VIEW) != wants_view) {
+        return fail(ER_WRONG_OBJECT, "'%s.%s' is not a %s, but a %s", name.database, name.name,
+                    wants_view ? "view" : "table", wants_view ? "table" : "view");
+    }
+    return OK;
+}
+
+/* None of them has an effect, but SHOW CREATE DATABASE gives them back. */
+MUST_CHECK static Status keep_properties(Statement *statement, const AstDatabase *database) {
+    uint64_t id = 0;
+    EntryList entries = {0};
+    TRY(store_find_database(statement->store, database->name, &id));
+    LIST_EACH (property, &database->properties) {
+        statement_warn_ignored(statement, "Property", property->name);
+        LIST_PUSH(statement->query->arena, &entries,
+                  {.kind = ENTRY_DATABASE_PROPERTY,
+                   .owner_id = id,
+                   .name = property->name,
+                   .body = bytes_of(property->value)});
+    }
+    return entries.count > 0 ? store_put_entries(statement->store, entries.items, entries.count)
+                             : OK;
+}
+
+Status define_check_database_name(const char *name) {
+    if (is_system_database(name)) {
+        return fail(ER_DB_CREATE_EXISTS, "Can't create database '%s'; database exists", name);
+    }
+    return name_check(NAME_OF_DATABASE, name);
+}
+
+Status run_create_database(Statement *statement) {
+    const AstDatabase *database = &statement->ast->database;
+    Status status = define_check_database_name(database->name);
+    if (status == OK) {
+        status = store_create_database(statement->store, database->name, false);
+    }
+    if (status != OK) {
+        return status == ER_DB_CREATE_EXISTS && database->is_conditional ? OK : status;
+    }
+    return database->properties.count > 0 ? keep_properties(statement, database) : OK;
+}
+
+static bool is_current(const Statement *statement, const char *database) {
+    const char *current = statement->query->database;
+    return current != NULL && strcmp(current, database) == 0;
+}
+
+Status run_alter_database(Statement *statement) {
+    const AstDatabase *database = &statement->ast->database;
+    TRY(check_changeable(database->name));
+    if (database->new_name == NULL) {
+        return keep_properties(statement, database);
+    }
+    TRY(define_check_database_name(database->new_name));
+    TRY(store_rename_database(statement->store, database->name, database->new_name));
+    return is_current(statement, database->name)
+               ? session_use(statement->session, database->new_name)
+               : OK;
+}
+
+Status run_drop_database(Statement *statement) {
+    const AstDatabase *database = &statement->ast->database;
+    TRY(check_changeable(database->name));
+    DropOptions options = {.if_exists = database->is_conditional, .is_forced = database->is_forced};
+    TRY(store_drop_database(statement->store, database->name, options));
+    if (is_current(statement, database->name)) {
+        session_forget_database(statement->session);
+    }
+    return OK;
+}
+
+/* Every write keeps the statistics of its rows, so there is only the subject to check. */
+Status run_analyze(Statement *statement) {
+    const AstAnalyze *analyze = &statement->ast->analyze;
+    if (analyze->table.name == NULL) {
+        return store_find_database(statement->store, analyze->table.database, NULL);
+    }
+    PinnedTable table;
+    TRY(statement_pin(statement, analyze->table, &table));
+    LIST_EACH (name, &analyze->columns) {
+        if (schema_find_column(snapshot_schema(table.snapshot), *name) == NULL) {
+            return fail(ER_BAD_FIELD, "Unknown column '%s' in the table", *name);
+        }
+    }
+    return OK;
+}

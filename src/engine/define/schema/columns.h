@@ -1,0 +1,10 @@
+/* One column, from its syntax. */
+#pragma once
+
+/* Checks what depends on neither the table's model nor its other columns. */
+MUST_CHECK Status column_from_syntax(const Query *query, const AstColumnDef *ast, ColumnDef *out);
+/* As DDL spells it, or "NONE". */
+const char *fold_rule_name(FoldRule rule);
+/* Whether its generator, if it has one, reads a column of that name. */
+bool column_reads(const ColumnDef *column, const char *name, Arena *arena);
+bool type_can_be_key(Type type);
