@@ -59,7 +59,7 @@ MUST_CHECK static Status recover_partition(void *context, Query *query, TableDra
     PartitionDef *newest = NULL;
     LIST_EACH (partition, &draft->partitions) {
         if (partition->state == PARTITION_DROPPED &&
-            strcasecmp(partition->name, recover->partition) == 0 &&
+            strcmp(partition->name, recover->partition) == 0 &&
             (recover->id == 0 || partition->id == recover->id) &&
             (newest == NULL || partition->dropped_us > newest->dropped_us)) {
             newest = partition;

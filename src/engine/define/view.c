@@ -8,6 +8,11 @@ static int compare_places(const void *left, const void *right) {
 static void append_expansion(Text *text, const StarExpansion *star) {
     LIST_EACH (column, &star->columns) {
         text_append(text, column == star->columns.items ? "" : ", ");
+        if (column->replacement.length > 0) {
+            text_append_bytes(text, column->replacement);
+            append_name(text, " AS ", column->name);
+            continue;
+        }
         const char *parts[] = {column->database, column->table, column->name};
         bool is_begun = false;
         for (size_t index = 0; index < COUNT_OF(parts); index++) {
@@ -102,17 +107,17 @@ typedef struct Redefinition {
 
 MUST_CHECK static Status redefine(void *context, Query *query, TableDraft *draft) {
     (void)query;
-    const Redefinition *new = context;
+    const Redefinition *wanted = context;
     TableSchema *schema = &draft->schema;
-    TRY(define_expect_kind(new->name, schema, true));
-    if (new->ast->comment != NULL || new->ast->mode != AST_VIEW_ALTER) {
-        schema->comment = new->ast->comment;
+    TRY(define_expect_kind(wanted->name, schema, true));
+    if (wanted->ast->comment != NULL || wanted->ast->mode != AST_VIEW_ALTER) {
+        schema->comment = wanted->ast->comment;
     }
-    if (new->ast->query != NULL) {
-        schema->columns = new->schema->columns;
-        schema->column_count = new->schema->column_count;
-        schema->query = new->schema->query;
-        schema->query_database = new->schema->query_database;
+    if (wanted->ast->query != NULL) {
+        schema->columns = wanted->schema->columns;
+        schema->column_count = wanted->schema->column_count;
+        schema->query = wanted->schema->query;
+        schema->query_database = wanted->schema->query_database;
     }
     return OK;
 }

@@ -95,29 +95,29 @@ static bool same_text(const char *left, const char *right) {
     return left == NULL || right == NULL ? left == right : strcmp(left, right) == 0;
 }
 
-static bool same_default(const ColumnDef *old, const ColumnDef *new) {
-    if (old->default_kind <= DEFAULT_NULL && new->default_kind <= DEFAULT_NULL) {
+static bool same_default(const ColumnDef *older, const ColumnDef *newer) {
+    if (older->default_kind <= DEFAULT_NULL && newer->default_kind <= DEFAULT_NULL) {
         return true;
     }
-    return old->default_kind == new->default_kind &&
-           (old->default_kind != DEFAULT_TEXT || same_text(old->default_text, new->default_text));
+    return older->default_kind == newer->default_kind &&
+           (older->default_kind != DEFAULT_TEXT || same_text(older->default_text, newer->default_text));
 }
 
 /* What the new definition changes that it may not, or NULL. */
-static const char *forbidden_change(const ColumnDef *old, const ColumnDef *new) {
-    if (old->fold != new->fold) {
+static const char *forbidden_change(const ColumnDef *older, const ColumnDef *newer) {
+    if (older->fold != newer->fold) {
         return "the aggregation type";
     }
-    if (!same_default(old, new)) {
+    if (!same_default(older, newer)) {
         return "the default value";
     }
-    if (old->is_nullable && !new->is_nullable) {
+    if (older->is_nullable && !newer->is_nullable) {
         return "NULL to NOT NULL";
     }
-    if (old->is_auto_increment != new->is_auto_increment) {
+    if (older->is_auto_increment != newer->is_auto_increment) {
         return "AUTO_INCREMENT";
     }
-    return same_text(old->generator, new->generator) ? NULL : "the generating expression";
+    return same_text(older->generator, newer->generator) ? NULL : "the generating expression";
 }
 
 Status alter_modify_column(Alteration *alteration, const AstAlterClause *clause) {
@@ -126,28 +126,28 @@ Status alter_modify_column(Alteration *alteration, const AstAlterClause *clause)
     ColumnDef column;
     TRY(builder_find_column(builder, clause->column.name, &position));
     TRY(column_from_syntax(alteration->statement->query, &clause->column, &column));
-    ColumnDef old = builder->columns.items[position];
+    ColumnDef older = builder->columns.items[position];
     bool is_key = position < builder->schema->key_count;
     const char *change =
-        clause->column.is_key && !is_key ? "a value to a key" : forbidden_change(&old, &column);
+        clause->column.is_key && !is_key ? "a value to a key" : forbidden_change(&older, &column);
     if (change != NULL) {
-        return fail(ER_ALTER_NOT_SUPPORTED, "Cannot change %s, for column '%s'", change, old.name);
+        return fail(ER_ALTER_NOT_SUPPORTED, "Cannot change %s, for column '%s'", change, older.name);
     }
-    if (!type_equal(old.type, column.type) || old.is_nullable != column.is_nullable) {
-        TRY(check_unused(builder, &old, "modify"));
+    if (!type_equal(older.type, column.type) || older.is_nullable != column.is_nullable) {
+        TRY(check_unused(builder, &older, "modify"));
     }
-    if (!type_may_become(old.type, column.type)) {
-        bool is_shorter = type_is_text(old.type) && type_is_text(column.type);
+    if (!type_may_become(older.type, column.type)) {
+        bool is_shorter = type_is_text(older.type) && type_is_text(column.type);
         return fail(ER_ALTER_NOT_SUPPORTED, "Cannot %s column '%s' from %s to %s",
-                    is_shorter ? "shorten" : "change", old.name,
-                    type_name(old.type, builder->arena), type_name(column.type, builder->arena));
+                    is_shorter ? "shorten" : "change", older.name,
+                    type_name(older.type, builder->arena), type_name(column.type, builder->arena));
     }
-    old.type = column.type;
-    old.is_nullable = column.is_nullable;
-    old.is_update_time = column.is_update_time;
-    old.comment = column.comment != NULL ? column.comment : old.comment;
+    older.type = column.type;
+    older.is_nullable = column.is_nullable;
+    older.is_update_time = column.is_update_time;
+    older.comment = column.comment != NULL ? column.comment : older.comment;
     take_out(builder, position);
-    return place(builder, clause, old, is_key, position);
+    return place(builder, clause, older, is_key, position);
 }
 
 static void drop_indexes_of(SchemaBuilder *builder, const char *name) {

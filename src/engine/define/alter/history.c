@@ -1,12 +1,14 @@
-#include "engine/define/alter/history.h"
-
 /* The body of the entry is the two times, in decimal, with a space between. */
 MUST_CHECK static Status record(Statement *statement, TableName name) {
-    const Query *query = statement->query;
+    Query *query = statement->query;
+    Snapshot *table = NULL;
+    TRY(store_pin(statement->store, query, name, &table));
     const char *times = arena_printf(query->arena, "%" PRId64 " %" PRId64, query->started_wall_us,
                                      clock_wall_us());
-    Entry entry = {.kind = ENTRY_SCHEMA_CHANGE, .name = name.name, .body = bytes_of(times)};
-    TRY(store_find_database(statement->store, name.database, &entry.owner_id));
+    Entry entry = {.kind = ENTRY_SCHEMA_CHANGE,
+                   .owner_id = snapshot_table_id(table),
+                   .name = "latest",
+                   .body = bytes_of(times)};
     return store_put_entries(statement->store, &entry, 1);
 }
 
@@ -18,17 +20,15 @@ void schema_change_record(Statement *statement, TableName name) {
     }
 }
 
-Status schema_changes_list(Statement *statement, const char *database, SchemaChangeList *out) {
+Status schema_change_find(Statement *statement, const Snapshot *table, SchemaChange *out) {
     Arena *arena = statement->query->arena;
-    uint64_t database_id = 0;
     EntryList entries = {0};
-    TRY(store_find_database(statement->store, database, &database_id));
-    TRY(store_list_entries(statement->store, ENTRY_SCHEMA_CHANGE, database_id, arena, &entries));
-    LIST_EACH (entry, &entries) {
-        char *next = arena_text(arena, entry->body);
-        SchemaChange change = {.table = entry->name, .started_us = strtoll(next, &next, 10)};
-        change.finished_us = strtoll(next, NULL, 10);
-        LIST_PUSH(arena, out, change);
+    TRY(store_list_entries(statement->store, ENTRY_SCHEMA_CHANGE, snapshot_table_id(table), arena,
+                           &entries));
+    if (entries.count > 0) {
+        char *next = arena_text(arena, entries.items[0].body);
+        out->started_us = strtoll(next, &next, 10);
+        out->finished_us = strtoll(next, NULL, 10);
     }
     return OK;
 }

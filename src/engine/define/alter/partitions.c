@@ -79,11 +79,11 @@ static KeyList coverage(const PartitionEditor *editor, const PartitionChoice *ch
     return keys;
 }
 
-static bool cover_the_same(const PartitionEditor *editor, const PartitionChoice *old,
-                           const PartitionChoice *new) {
+static bool cover_the_same(const PartitionEditor *editor, const PartitionChoice *older,
+                           const PartitionChoice *newer) {
     bool takes_the_rest[2] = {false, false};
-    KeyList before = coverage(editor, old, &takes_the_rest[0]);
-    KeyList after = coverage(editor, new, &takes_the_rest[1]);
+    KeyList before = coverage(editor, older, &takes_the_rest[0]);
+    KeyList after = coverage(editor, newer, &takes_the_rest[1]);
     bool is_same = before.count == after.count && takes_the_rest[0] == takes_the_rest[1];
     for (size_t index = 0; is_same && index < before.count; index++) {
         is_same =
@@ -99,24 +99,24 @@ Status alter_replace_partition(Alteration *alteration, const AstAlterClause *cla
     const Switch switches[] = {{"strict_range", &is_strict},
                                {"use_temp_partition_name", &takes_new_names}};
     TRY(properties_read_switches(&clause->properties, switches, COUNT_OF(switches)));
-    PartitionChoice old = {0};
-    PartitionChoice new = {0};
-    TRY(choose(editor, &clause->names, PARTITION_LIVE, &old));
-    TRY(choose(editor, &clause->replacements, PARTITION_TEMPORARY, &new));
+    PartitionChoice older = {0};
+    PartitionChoice newer = {0};
+    TRY(choose(editor, &clause->names, PARTITION_LIVE, &older));
+    TRY(choose(editor, &clause->replacements, PARTITION_TEMPORARY, &newer));
     bool is_list = editor->scheme.partitioning.kind == PARTITION_BY_LIST;
-    if ((is_strict || is_list) && !cover_the_same(editor, &old, &new)) {
+    if ((is_strict || is_list) && !cover_the_same(editor, &older, &newer)) {
         return fail(ER_PARTITION_WRONG_VALUES,
                     "The temporary partitions do not match the %s of those that they replace",
                     is_list ? "values" : "range (see the property strict_range)");
     }
-    bool keeps_names = !takes_new_names && old.count == new.count;
-    for (size_t index = 0; index < GREATER(old.count, new.count); index++) {
-        const char *name = keeps_names ? old.items[index]->name : NULL;
-        if (index < old.count) {
-            partitions_drop(editor, old.items[index], clause->is_forced);
+    bool keeps_names = !takes_new_names && older.count == newer.count;
+    for (size_t index = 0; index < GREATER(older.count, newer.count); index++) {
+        const char *name = keeps_names ? older.items[index]->name : NULL;
+        if (index < older.count) {
+            partitions_drop(editor, older.items[index], clause->is_forced);
         }
-        if (index < new.count) {
-            PartitionDef *partition = new.items[index];
+        if (index < newer.count) {
+            PartitionDef *partition = newer.items[index];
             TRY(partitions_relabel(editor, partition, keeps_names ? name : partition->name,
                                    PARTITION_LIVE));
         }

@@ -5,55 +5,55 @@ static int whole_digits(Type type) {
     return type.id == TYPE_DECIMAL ? type.precision - type.scale : digits[type.id];
 }
 
-static bool is_wider_number(Type old, Type new) {
-    if (type_is_float(old) || type_is_float(new)) {
-        return new.id == TYPE_DOUBLE || (new.id == TYPE_FLOAT && old.id <= TYPE_FLOAT);
+static bool is_wider_number(Type older, Type newer) {
+    if (type_is_float(older) || type_is_float(newer)) {
+        return newer.id == TYPE_DOUBLE || (newer.id == TYPE_FLOAT && older.id <= TYPE_FLOAT);
     }
-    if (new.id == TYPE_DECIMAL) {
-        return whole_digits(new) >= whole_digits(old) && new.scale >= old.scale;
+    if (newer.id == TYPE_DECIMAL) {
+        return whole_digits(newer) >= whole_digits(older) && newer.scale >= older.scale;
     }
-    return old.id != TYPE_DECIMAL && new.id >= old.id;
+    return older.id != TYPE_DECIMAL && newer.id >= older.id;
 }
 
-static bool is_longer_text(Type old, Type new) {
-    return new.id == TYPE_STRING || (new.id >= old.id && new.length >= old.length);
+static bool is_longer_text(Type older, Type newer) {
+    return newer.id == TYPE_STRING || (newer.id >= older.id && newer.length >= older.length);
 }
 
 /* The same shape, in which only texts grow. */
-static bool is_longer_nesting(Type old, Type new) {
-    if (type_is_text(old) && type_is_text(new)) {
-        return is_longer_text(old, new);
+static bool is_longer_nesting(Type older, Type newer) {
+    if (type_is_text(older) && type_is_text(newer)) {
+        return is_longer_text(older, newer);
     }
-    if (!type_is_nested(old) || old.id != new.id || old.length != new.length) {
-        return type_equal(old, new);
+    if (!type_is_nested(older) || older.id != newer.id || older.length != newer.length) {
+        return type_equal(older, newer);
     }
-    for (size_t index = 0; index < old.length; index++) {
-        const TypeField *before = &old.fields[index];
-        const TypeField *after = &new.fields[index];
+    for (size_t index = 0; index < older.length; index++) {
+        const TypeField *before = &older.fields[index];
+        const TypeField *after = &newer.fields[index];
         if (!is_longer_nesting(before->type, after->type) ||
-            (old.id == TYPE_STRUCT && strcasecmp(before->name, after->name) != 0)) {
+            (older.id == TYPE_STRUCT && strcasecmp(before->name, after->name) != 0)) {
             return false;
         }
     }
     return true;
 }
 
-bool type_may_become(Type old, Type new) {
-    if (type_is_packed(old) || old.id == TYPE_STRING) {
-        return is_longer_nesting(old, new);
+bool type_may_become(Type older, Type newer) {
+    if (type_is_packed(older) || older.id == TYPE_STRING) {
+        return is_longer_nesting(older, newer);
     }
-    if (type_is_text(old)) {
-        return type_is_text(new) ? is_longer_text(old, new)
-                                 : !type_is_packed(new) || new.id == TYPE_JSON;
+    if (type_is_text(older)) {
+        return type_is_text(newer) ? is_longer_text(older, newer)
+                                 : !type_is_packed(newer) || newer.id == TYPE_JSON;
     }
-    if (type_is_text(new)) {
+    if (type_is_text(newer)) {
         return true;
     }
-    if (type_is_temporal(new)) {
-        bool loses_digits = new.id == TYPE_DATETIME && new.scale < old.scale;
-        return (type_is_temporal(old) && !loses_digits) || old.id == TYPE_INT ||
-               old.id == TYPE_BIGINT;
+    if (type_is_temporal(newer)) {
+        bool loses_digits = newer.id == TYPE_DATETIME && newer.scale < older.scale;
+        return (type_is_temporal(older) && !loses_digits) || older.id == TYPE_INT ||
+               older.id == TYPE_BIGINT;
     }
-    bool are_numbers = old.id <= TYPE_DECIMAL && new.id <= TYPE_DECIMAL;
-    return are_numbers && is_wider_number(old, new);
+    bool are_numbers = older.id <= TYPE_DECIMAL && newer.id <= TYPE_DECIMAL;
+    return are_numbers && is_wider_number(older, newer);
 }

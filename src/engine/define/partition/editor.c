@@ -7,11 +7,7 @@ static bool has_name(const PartitionDef *partition) {
 }
 
 static size_t first_slot(const PartitionEditor *editor, const char *name) {
-    uint64_t hash = 0;
-    for (; *name != '\0'; name++) {
-        hash = hash_combine(hash, (uint64_t)tolower((unsigned char)*name));
-    }
-    return hash & (editor->slot_count - 1);
+    return hash_bytes(name, strlen(name)) & (editor->slot_count - 1);
 }
 
 static void fill_slot(PartitionEditor *editor, size_t position) {
@@ -61,7 +57,7 @@ PartitionDef *partitions_find(PartitionEditor *editor, const char *name) {
     for (size_t slot = first_slot(editor, name); editor->slots[slot] != 0;
          slot = (slot + 1) & (editor->slot_count - 1)) {
         PartitionDef *partition = &editor->partitions->items[editor->slots[slot] - 1];
-        if (has_name(partition) && strcasecmp(partition->name, name) == 0) {
+        if (has_name(partition) && strcmp(partition->name, name) == 0) {
             return partition;
         }
     }

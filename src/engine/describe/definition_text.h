@@ -1,0 +1,16 @@
+/* Definitions as SQL, which runs again as it is. */
+#pragma once
+
+const char *database_definition(Arena *arena, const char *name, const PropertyList *properties);
+const char *table_definition(Arena *arena, const char *name, const TableDraft *table);
+const char *view_definition(Arena *arena, const char *name, const TableSchema *schema);
+
+/* Without quotes. NULL if it has none, or that is NULL. */
+const char *column_default_text(Arena *arena, const ColumnDef *column);
+/* In parentheses, on one line; empty if there are none. */
+const char *properties_text(Arena *arena, const PropertyList *properties);
+/* What follows VALUES. */
+void append_partition_values(Text *text, const PartitionScheme *scheme,
+                             const PartitionDef *partition);
+/* In backticks, after `before`. */
+void append_name(Text *text, const char *before, const char *name);

@@ -1,0 +1,143 @@
+/* The system's databases, and its table functions. */
+static const char *const system_databases[] = {"information_schema", "mysql"};
+
+static const SystemTable *const filled_tables[] = {
+    &schemata_rows,          &tables_rows,           &views_rows,
+    &columns_rows,           &statistics_rows,       &table_constraints_rows,
+    &key_column_usage_rows,  &partitions_rows,       &processlist_rows,
+    &session_variables_rows, &global_variables_rows, &engines_rows,
+    &character_sets_rows,    &collations_rows,       &collation_applicability_rows,
+};
+
+/* Drivers and tools query these, about things that Dory does not have. */
+static const SystemTable empty_tables[] = {
+    {.name = "check_constraints",
+     .heading = "CONSTRAINT_CATALOG,CONSTRAINT_SCHEMA,CONSTRAINT_NAME,CHECK_CLAUSE"},
+    {.name = "column_privileges",
+     .heading = "GRANTEE,TABLE_CATALOG,TABLE_SCHEMA,TABLE_NAME,COLUMN_NAME,PRIVILEGE_TYPE,"
+                "IS_GRANTABLE"},
+    {.name = "column_statistics", .heading = "SCHEMA_NAME,TABLE_NAME,COLUMN_NAME,HISTOGRAM"},
+    {.name = "events",
+     .heading = "EVENT_CATALOG,EVENT_SCHEMA,EVENT_NAME,DEFINER,TIME_ZONE,EVENT_BODY,"
+                "EVENT_DEFINITION,EVENT_TYPE,@EXECUTE_AT,INTERVAL_VALUE,INTERVAL_FIELD,SQL_MODE,"
+                "@STARTS,@ENDS,STATUS,ON_COMPLETION,@CREATED,@LAST_ALTERED,@LAST_EXECUTED,"
+                "EVENT_COMMENT,#ORIGINATOR,CHARACTER_SET_CLIENT,COLLATION_CONNECTION,"
+                "DATABASE_COLLATION"},
+    {.name = "files",
+     .heading = "#FILE_ID,FILE_NAME,FILE_TYPE,TABLESPACE_NAME,TABLE_CATALOG,TABLE_SCHEMA,"
+                "TABLE_NAME,LOGFILE_GROUP_NAME,#LOGFILE_GROUP_NUMBER,ENGINE,#FREE_EXTENTS,"
+                "#TOTAL_EXTENTS,#EXTENT_SIZE,#INITIAL_SIZE,#MAXIMUM_SIZE,STATUS,EXTRA"},
+    {.name = "parameters",
+     .heading = "SPECIFIC_CATALOG,SPECIFIC_SCHEMA,SPECIFIC_NAME,#ORDINAL_POSITION,PARAMETER_MODE,"
+                "PARAMETER_NAME,DATA_TYPE,#CHARACTER_MAXIMUM_LENGTH,#CHARACTER_OCTET_LENGTH,"
+                "#NUMERIC_PRECISION,#NUMERIC_SCALE,#DATETIME_PRECISION,CHARACTER_SET_NAME,"
+                "COLLATION_NAME,DTD_IDENTIFIER,ROUTINE_TYPE"},
+    {.name = "plugins",
+     .heading = "PLUGIN_NAME,PLUGIN_VERSION,PLUGIN_STATUS,PLUGIN_TYPE,PLUGIN_LIBRARY,"
+                "PLUGIN_DESCRIPTION,PLUGIN_LICENSE"},
+    {.name = "referential_constraints",
+     .heading = "CONSTRAINT_CATALOG,CONSTRAINT_SCHEMA,CONSTRAINT_NAME,UNIQUE_CONSTRAINT_CATALOG,"
+                "UNIQUE_CONSTRAINT_SCHEMA,UNIQUE_CONSTRAINT_NAME,MATCH_OPTION,UPDATE_RULE,"
+                "DELETE_RULE,TABLE_NAME,REFERENCED_TABLE_NAME"},
+    {.name = "routines",
+     .heading = "SPECIFIC_NAME,ROUTINE_CATALOG,ROUTINE_SCHEMA,ROUTINE_NAME,ROUTINE_TYPE,DATA_TYPE,"
+                "#CHARACTER_MAXIMUM_LENGTH,#CHARACTER_OCTET_LENGTH,#NUMERIC_PRECISION,"
+                "#NUMERIC_SCALE,#DATETIME_PRECISION,CHARACTER_SET_NAME,COLLATION_NAME,"
+                "DTD_IDENTIFIER,ROUTINE_BODY,ROUTINE_DEFINITION,EXTERNAL_NAME,EXTERNAL_LANGUAGE,"
+                "PARAMETER_STYLE,IS_DETERMINISTIC,SQL_DATA_ACCESS,SQL_PATH,SECURITY_TYPE,@CREATED,"
+                "@LAST_ALTERED,SQL_MODE,ROUTINE_COMMENT,DEFINER,CHARACTER_SET_CLIENT,"
+                "COLLATION_CONNECTION,DATABASE_COLLATION"},
+    {.name = "triggers",
+     .heading = "TRIGGER_CATALOG,TRIGGER_SCHEMA,TRIGGER_NAME,EVENT_MANIPULATION,"
+                "EVENT_OBJECT_CATALOG,EVENT_OBJECT_SCHEMA,EVENT_OBJECT_TABLE,#ACTION_ORDER,"
+                "ACTION_CONDITION,ACTION_STATEMENT,ACTION_ORIENTATION,ACTION_TIMING,"
+                "ACTION_REFERENCE_OLD_TABLE,ACTION_REFERENCE_NEW_TABLE,ACTION_REFERENCE_OLD_ROW,"
+                "ACTION_REFERENCE_NEW_ROW,@CREATED,SQL_MODE,DEFINER,CHARACTER_SET_CLIENT,"
+                "COLLATION_CONNECTION,DATABASE_COLLATION"},
+};
+
+bool is_system_database(const char *name) {
+    return strcasecmp(name, system_databases[0]) == 0 || strcmp(name, system_databases[1]) == 0;
+}
+
+NameList system_database_names(Arena *arena) {
+    NameList names = {0};
+    for (size_t index = 0; index < COUNT_OF(system_databases); index++) {
+        LIST_PUSH(arena, &names, system_databases[index]);
+    }
+    return names;
+}
+
+static size_t table_count(const char *database) {
+    bool has_tables = strcasecmp(database, system_databases[0]) == 0;
+    return has_tables ? COUNT_OF(filled_tables) + COUNT_OF(empty_tables) : 0;
+}
+
+static const SystemTable *table_at(size_t index) {
+    return index < COUNT_OF(filled_tables) ? filled_tables[index]
+                                           : &empty_tables[index - COUNT_OF(filled_tables)];
+}
+
+NameList system_table_names(Arena *arena, const char *database) {
+    NameList names = {0};
+    for (size_t index = 0; index < table_count(database); index++) {
+        LIST_PUSH(arena, &names, table_at(index)->name);
+    }
+    return names;
+}
+
+Status system_table_find(TableName name, const SystemTable **out) {
+    for (size_t index = 0; index < table_count(name.database); index++) {
+        if (strcasecmp(table_at(index)->name, name.name) == 0) {
+            *out = table_at(index);
+            return OK;
+        }
+    }
+    return fail(ER_NO_SUCH_TABLE, "Table [%s] does not exist in database [%s]", name.name,
+                name.database);
+}
+
+MUST_CHECK static Status read_table_arguments(const Statement *statement, const AstTable *call,
+                                              AstShow *show) {
+    LIST_EACH (argument, &call->arguments) {
+        if (strcasecmp(argument->name, "database") == 0) {
+            show->database = argument->value;
+        } else if (strcasecmp(argument->name, "table") == 0) {
+            show->table = argument->value;
+        } else if (strcasecmp(argument->name, "catalog") != 0) {
+            return fail(ER_WRONG_ARGUMENTS, "%s() has no argument '%s'", call->name.name,
+                        argument->name);
+        } else if (strcmp(argument->value, CATALOG_NAME) != 0) {
+            return fail(ER_NOT_SUPPORTED, "Dory does not support external catalogs yet");
+        }
+    }
+    if (show->table == NULL) {
+        return fail(ER_WRONG_ARGUMENTS, "%s() needs the argument \"table\"", call->name.name);
+    }
+    return statement_database(statement, show->database, &show->database);
+}
+
+Status resolve_table_function(void *context, const AstTable *call, const Relation **out) {
+    static const struct {
+        const char *name;
+        const SystemTable *table;
+    } functions[] = {{"partitions", &partition_detail_rows},
+                     {"frontends", &frontend_rows},
+                     {"backends", &backend_rows}};
+    Statement *statement = context;
+    for (size_t index = 0; index < COUNT_OF(functions); index++) {
+        const SystemTable *table = functions[index].table;
+        if (strcasecmp(functions[index].name, call->name.name) != 0) {
+            continue;
+        }
+        AstShow *show = ARENA_NEW(statement->query->arena, AstShow);
+        if (table->level == FOR_EACH_TABLE) {
+            TRY(read_table_arguments(statement, call, show));
+        } else if (call->arguments.count > 0) {
+            return fail(ER_WRONG_ARGUMENTS, "%s() takes no arguments", call->name.name);
+        }
+        *out = system_relation(statement, table, show);
+        return OK;
+    }
+    return fail(ER_UNKNOWN_FUNCTION, "Unknown table function '%s'", call->name.name);
+}

@@ -1,0 +1,182 @@
+/* Rows about the server and its sessions. */
+enum {
+    BRIEF_INFO_BYTES = 100,
+    FULL_INFO_BYTES = 65535,
+};
+
+static Arena *arena_of(const Listing *listing) {
+    return listing->statement->query->arena;
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp(((const SettingDef *)left)->name, ((const SettingDef *)right)->name);
+}
+
+static const char *shown_value(const SettingDef *setting, const char *value) {
+    const char *truth = *value == '1' ? "true" : "false";
+    return setting->kind == SETTING_BOOLEAN ? truth : value;
+}
+
+static void add_variables(Listing *listing, bool is_global) {
+    Arena *arena = arena_of(listing);
+    size_t count = 0;
+    const SettingDef *all = settings_all(&count);
+    SettingDef *sorted = arena_copy(arena, all, count * sizeof *all);
+    qsort(sorted, count, sizeof *sorted, compare_names);
+    for (const SettingDef *setting = sorted; setting < sorted + count; setting++) {
+        const char *value = variable_text(listing->statement, setting, is_global);
+        listing_begin_row(listing);
+        listing_set(listing, "VARIABLE_NAME", setting->name);
+        listing_set(listing, "VARIABLE_VALUE", shown_value(setting, value));
+        listing_set(listing, "DEFAULT_VALUE", shown_value(setting, setting->initial));
+        listing_set(listing, "CHANGED", strcmp(value, setting->initial) != 0 ? "1" : "0");
+    }
+}
+
+MUST_CHECK static Status list_variables(Listing *listing, const Subject *subject) {
+    add_variables(listing, subject->show->is_global);
+    return OK;
+}
+
+MUST_CHECK static Status list_global_variables(Listing *listing, const Subject *subject) {
+    (void)subject;
+    add_variables(listing, true);
+    return OK;
+}
+
+#define VARIABLES_HEADING "VARIABLE_NAME,VARIABLE_VALUE,DEFAULT_VALUE,CHANGED"
+
+const SystemTable session_variables_rows = {
+    .name = "session_variables", .heading = VARIABLES_HEADING, .list = list_variables};
+const SystemTable global_variables_rows = {
+    .name = "global_variables", .heading = VARIABLES_HEADING, .list = list_global_variables};
+
+static void add_figure(Listing *listing, const char *name, uint64_t figure) {
+    listing_add(listing, name);
+    listing_add(listing, arena_printf(arena_of(listing), "%" PRIu64, figure));
+}
+
+MUST_CHECK static Status list_status(Listing *listing, const Subject *subject) {
+    (void)subject;
+    Engine *engine = listing->statement->session->engine;
+    add_figure(listing, "Memory_cache_bytes", store_cache_bytes(engine->store));
+    add_figure(listing, "Memory_limit_bytes", engine->process.limit_bytes);
+    add_figure(listing, "Memory_peak_bytes", atomic_load(&engine->process.peak_bytes));
+    add_figure(listing, "Memory_query_bytes", atomic_load(&engine->work.used_bytes));
+    LOCK_GUARD(&engine->lock);
+    size_t session_count = 0;
+    size_t running_count = 0;
+    for (const Session *session = engine->sessions; session != NULL; session = session->next) {
+        session_count++;
+        running_count += session->query != NULL;
+    }
+    add_figure(listing, "Questions", engine->statement_count);
+    add_figure(listing, "Threads_connected", session_count);
+    add_figure(listing, "Threads_running", running_count);
+    add_figure(listing, "Uptime",
+               (uint64_t)((clock_now_ns() - engine->started_ns) / NS_PER_SECOND));
+    return OK;
+}
+
+const SystemTable status_rows = {.heading = "Variable_name,Value", .list = list_status};
+
+static void set_copy(Listing *listing, const char *column, const char *text) {
+    listing_set(listing, column, text != NULL ? arena_text(arena_of(listing), bytes_of(text)) : NULL);
+}
+
+MUST_CHECK static Status list_processes(Listing *listing, const Subject *subject) {
+    Engine *engine = listing->statement->session->engine;
+    bool is_brief = subject->show->kind == SHOW_PROCESSLIST && !subject->show->is_full;
+    size_t info_bytes = is_brief ? BRIEF_INFO_BYTES : FULL_INFO_BYTES;
+    LOCK_GUARD(&engine->lock);
+    int64_t now_ns = clock_now_ns();
+    for (const Session *session = engine->sessions; session != NULL; session = session->next) {
+        listing_begin_row(listing);
+        listing_set_number(listing, "Id", session->id);
+        set_copy(listing, "User", session->user);
+        set_copy(listing, "Host", session->client.address);
+        set_copy(listing, "Db", session->database);
+        listing_set(listing, "Command", session->query != NULL ? "Query" : "Sleep");
+        listing_set_number(listing, "Time",
+                           (uint64_t)((now_ns - session->since_ns) / NS_PER_SECOND));
+        if (session->query != NULL) {
+            listing_set(listing, "State", "running");
+            listing_set(listing, "Info",
+                        arena_text(arena_of(listing), utf8_cut(session->description, info_bytes)));
+        }
+    }
+    return OK;
+}
+
+const SystemTable processlist_rows = {.name = "processlist",
+                                      .heading = "#Id,User,Host,Db,Command,#Time,State,Info",
+                                      .list = list_processes};
+
+MUST_CHECK static Status list_warnings(Listing *listing, const Subject *subject) {
+    LIST_EACH (warning, &listing->statement->session->warnings.kept) {
+        if (warning->is_error || subject->show->kind != SHOW_ERRORS) {
+            listing_begin_row(listing);
+            listing_set(listing, "Level", warning->is_error ? "Error" : "Warning");
+            listing_set_number(listing, "Code", warning->code);
+            set_copy(listing, "Message", warning->message);
+        }
+    }
+    return OK;
+}
+
+const SystemTable warning_rows = {.heading = "Level,#Code,Message", .list = list_warnings};
+
+/* The one process is both the only frontend and the only backend. */
+static void begin_node_row(Listing *listing) {
+    const Engine *engine = listing->statement->session->engine;
+    int64_t now_us = listing->statement->query->started_wall_us;
+    int64_t uptime_us = (clock_now_ns() - engine->started_ns) / (NS_PER_SECOND / US_PER_SECOND);
+    listing_begin_row(listing);
+    if (engine->endpoints.host != NULL) {
+        listing_set(listing, "Host", engine->endpoints.host);
+        listing_set_number(listing, "HttpPort", engine->endpoints.http_port);
+    }
+    listing_set_time(listing, "LastStartTime", now_us - uptime_us);
+    listing_set_time(listing, "LastHeartbeat", now_us);
+    listing_set(listing, "Alive", "true");
+    listing_set(listing, "ErrMsg", "");
+    listing_set(listing, "Version", "dory-" DORY_VERSION);
+}
+
+MUST_CHECK static Status list_frontend(Listing *listing, const Subject *subject) {
+    (void)subject;
+    static const char *const truths[] = {"IsMaster", "Join", "IsHelper"};
+    begin_node_row(listing);
+    listing_set(listing, "Name", "dory");
+    listing_set_number(listing, "QueryPort",
+                       listing->statement->session->engine->endpoints.mysql_port);
+    /* Connectors read a port below zero as none. */
+    listing_set(listing, "ArrowFlightSqlPort", "-1");
+    listing_set(listing, "Role", "FOLLOWER");
+    for (size_t index = 0; index < COUNT_OF(truths); index++) {
+        listing_set(listing, truths[index], "true");
+    }
+    listing_set(listing, "CurrentConnected", "Yes");
+    return OK;
+}
+
+const SystemTable frontend_rows = {
+    .heading = "Name,Host,#EditLogPort,#HttpPort,#QueryPort,#RpcPort,ArrowFlightSqlPort,Role,"
+               "IsMaster,#ClusterId,Join,Alive,#ReplayedJournalId,@LastStartTime,@LastHeartbeat,"
+               "IsHelper,ErrMsg,Version,CurrentConnected",
+    .list = list_frontend};
+
+MUST_CHECK static Status list_backend(Listing *listing, const Subject *subject) {
+    (void)subject;
+    begin_node_row(listing);
+    listing_set_number(listing, "BackendId", 1);
+    listing_set(listing, "ArrowFlightSqlPort", "-1");
+    listing_set(listing, "SystemDecommissioned", "false");
+    listing_set(listing, "NodeRole", "mix");
+    return OK;
+}
+
+const SystemTable backend_rows = {
+    .heading = "#BackendId,Host,#HeartbeatPort,#BePort,#HttpPort,#BrpcPort,ArrowFlightSqlPort,"
+               "@LastStartTime,@LastHeartbeat,Alive,SystemDecommissioned,ErrMsg,Version,NodeRole",
+    .list = list_backend};

@@ -1,0 +1,16 @@
+/* The one way in which listings go through databases and tables. */
+#pragma once
+
+typedef struct Walk {
+    Statement *statement;
+    const AstShow *show; /* A database or table that it names is the only one, and must exist. */
+    SubjectLevel level;
+    /* Optional. Whether a database, or a table if `table` is not NULL, may matter. */
+    bool (*wants)(void *context, const char *database, const char *table);
+    MUST_CHECK Status (*visit)(void *context, const Subject *subject);
+    void *context;
+} Walk;
+
+/* In order of names. Whatever is dropped meanwhile is passed over, and each table that is visited
+ * stays pinned until the query ends. */
+MUST_CHECK Status walk_catalog(const Walk *walk);
