@@ -21,6 +21,10 @@
 #define CHOICE(member, ...) TEXT(member), .choices = (const char *const[]){__VA_ARGS__, NULL}
 #define FIXED(setting_kind) .kind = SETTING_##setting_kind, .access = SETTING_READ_ONLY
 #define IGNORED(setting_kind) .kind = SETTING_##setting_kind, .access = SETTING_IGNORED
+#define TUNING(setting_name, setting_kind, value) \
+    {.name = (setting_name), .kind = SETTING_##setting_kind, .access = SETTING_TUNING, .initial = (value)}
+#define PINNED(setting_name, setting_kind, value) \
+    {.name = (setting_name), .kind = SETTING_##setting_kind, .access = SETTING_PINNED, .initial = (value)}
 
 enum {
     YEAR_SECONDS = 365 * 24 * 60 * 60
@@ -115,8 +119,11 @@ static const SettingDef session_settings[] = {
     {.name = "collation_connection", IGNORED(TEXT), .initial = "utf8mb4_0900_bin"},
     {.name = "collation_database", IGNORED(TEXT), .initial = "utf8mb4_0900_bin"},
     {.name = "collation_server", IGNORED(TEXT), .initial = "utf8mb4_0900_bin"},
+    {.name = "default_storage_engine", IGNORED(TEXT), .initial = "OLAP"},
+    {.name = "foreign_key_checks", IGNORED(BOOLEAN), .initial = "1"},
     {.name = "init_connect", IGNORED(TEXT), .initial = ""},
     {.name = "license", FIXED(TEXT), .initial = "Apache License, Version 2.0"},
+    {.name = "lower_case_file_system", FIXED(BOOLEAN), .initial = "0"},
     {.name = "lower_case_table_names", FIXED(INTEGER), .initial = "0"},
     {.name = "max_allowed_packet", IGNORED(INTEGER), .initial = "1073741824"},
     {.name = "net_buffer_length", IGNORED(INTEGER), .initial = "16384"},
@@ -124,11 +131,18 @@ static const SettingDef session_settings[] = {
     {.name = "performance_schema", FIXED(BOOLEAN), .initial = "0"},
     {.name = "query_cache_size", IGNORED(INTEGER), .initial = "0"},
     {.name = "query_cache_type", IGNORED(INTEGER), .initial = "0"},
+    {.name = "session_track_schema", IGNORED(BOOLEAN), .initial = "0"},
+    {.name = "session_track_system_variables", IGNORED(TEXT), .initial = ""},
     {.name = "sql_auto_is_null", IGNORED(BOOLEAN), .initial = "0"},
+    {.name = "sql_notes", IGNORED(BOOLEAN), .initial = "1"},
+    {.name = "sql_quote_show_create", IGNORED(BOOLEAN), .initial = "1"},
     {.name = "sql_safe_updates", IGNORED(BOOLEAN), .initial = "0"},
     {.name = "system_time_zone", FIXED(TEXT), .initial = "SYSTEM"},
+    {.name = "unique_checks", IGNORED(BOOLEAN), .initial = "1"},
     {.name = "version", FIXED(TEXT), .initial = "5.7.99"},
     {.name = "version_comment", FIXED(TEXT), .initial = "Dory version " DORY_VERSION},
+
+#include "base/doris_settings.inc"
 };
 /* clang-format on */
 
@@ -138,8 +152,11 @@ const SettingDef *settings_all(size_t *count) {
 }
 
 Status settings_find(const char *name, const SettingDef **out) {
+    /* Doris takes this before the name of any variable that once was so. */
+    static const char prefix[] = "experimental_";
+    const char *bare = strncasecmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
     for (size_t index = 0; index < COUNT_OF(session_settings); index++) {
-        if (strcasecmp(session_settings[index].name, name) == 0) {
+        if (strcasecmp(session_settings[index].name, bare) == 0) {
             *out = &session_settings[index];
             return OK;
         }
@@ -239,9 +256,20 @@ static bool store(const SettingDef *setting, const char *text, void *field) {
     }
 }
 
+static bool is_initial(const SettingDef *setting, const char *value) {
+    bool truth = false;
+    if (setting->kind == SETTING_BOOLEAN && read_boolean(value, &truth)) {
+        value = truth ? "1" : "0";
+    }
+    return strcasecmp(value, setting->initial) == 0;
+}
+
 Status settings_set(Settings *settings, const SettingDef *setting, const char *value) {
     if (setting->access == SETTING_READ_ONLY) {
         return fail(ER_READ_ONLY_VAR, "Variable '%s' is a read only variable", setting->name);
+    }
+    if (setting->access == SETTING_PINNED && !is_initial(setting, value)) {
+        return fail(ER_NOT_SUPPORTED, "Setting '%s' to '%s' is not supported", setting->name, value);
     }
     if (setting->access == SETTING_STORED &&
         !store(setting, value, (char *)settings + setting->offset)) {

@@ -61,6 +61,8 @@ typedef enum SettingAccess {
     SETTING_STORED,
     SETTING_READ_ONLY, /* Always `initial`; setting it is an error. */
     SETTING_IGNORED,   /* Always `initial`; drivers may set it, to no effect. */
+    SETTING_TUNING,    /* Likewise, but it tunes Doris, so setting it draws a warning. */
+    SETTING_PINNED,    /* Any value but `initial` would change answers, and is not supported. */
 } SettingAccess;
 
 typedef struct SettingDef {

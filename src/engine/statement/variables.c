@@ -39,25 +39,68 @@ typedef struct UserVariable {
 typedef struct SettingHook {
     size_t offset;
     MUST_CHECK Status (*accept)(const char *value);
+    bool is_passing; /* It is for diagnosis, and a restart forgets it. */
 } SettingHook;
+
+/* The other modes change nothing in Doris either. */
+MUST_CHECK static Status check_sql_mode(const char *modes) {
+    static const char *const missing[] = {"ANSI", "PIPES_AS_CONCAT", "NO_BACKSLASH_ESCAPES"};
+    while (*modes != '\0') {
+        Bytes mode = bytes_at(modes, strcspn(modes, ", "));
+        for (size_t index = 0; index < COUNT_OF(missing); index++) {
+            if (bytes_equal_text_nocase(mode, missing[index])) {
+                return fail(ER_NOT_SUPPORTED, "The sql_mode %s is not supported", missing[index]);
+            }
+        }
+        modes += mode.length + strspn(modes + mode.length, ", ");
+    }
+    return OK;
+}
 
 static const SettingHook hooks[] = {
     {.offset = offsetof(Settings, time_zone), .accept = time_zone_check},
-    {.offset = offsetof(Settings, verbose_log), .accept = log_configure},
-    {.offset = offsetof(Settings, instruction_set), .accept = cpu_limit_isa},
+    {.offset = offsetof(Settings, sql_mode), .accept = check_sql_mode},
+    {.offset = offsetof(Settings, verbose_log), .accept = log_configure, .is_passing = true},
+    {.offset = offsetof(Settings, instruction_set), .accept = cpu_limit_isa, .is_passing = true},
 };
 
-Settings variables_settings(const Session *session, bool is_global) {
-    LOCK_GUARD(&session->engine->lock);
-    return is_global ? session->engine->defaults : session->settings;
+/* Or NULL. */
+static const SettingHook *hook_of(const SettingDef *setting) {
+    for (const SettingHook *hook = hooks; hook < hooks + COUNT_OF(hooks); hook++) {
+        if (setting->access == SETTING_STORED && hook->offset == setting->offset) {
+            return hook;
+        }
+    }
+    return NULL;
+}
+
+/* Leaves `settings` as they were if it fails. */
+MUST_CHECK static Status assign(Settings *settings, const SettingDef *setting, const char *text) {
+    Settings changed = *settings;
+    TRY(settings_set(&changed, setting, text));
+    const SettingHook *hook = hook_of(setting);
+    TRY(hook != NULL ? hook->accept(text) : OK);
+    *settings = changed;
+    return OK;
+}
+
+const char *variable_text(const Statement *statement, const SettingDef *setting, bool is_global) {
+    Session *session = statement->session;
+    Arena *arena = statement->query->arena;
+    if (is_global || setting->is_global) {
+        LOCK_GUARD(&session->engine->lock);
+        return settings_get(&session->engine->defaults, setting, arena);
+    }
+    /* SET sees its own earlier assignments, and other statements their hints. */
+    bool is_set = statement->ast->kind == STATEMENT_SET;
+    return settings_get(is_set ? &session->settings : statement->query->settings, setting, arena);
 }
 
 Status resolve_system_variable(void *context, const char *name, bool is_global, const Expr **out) {
     Statement *statement = context;
     const SettingDef *setting = NULL;
     TRY(settings_find(name, &setting));
-    Settings settings = variables_settings(statement->session, is_global);
-    const char *text = settings_get(&settings, setting, statement->query->arena);
+    const char *text = variable_text(statement, setting, is_global);
     if (setting->kind == SETTING_TEXT) {
         Type type = {.id = TYPE_VARCHAR, .length = SETTING_TEXT_BYTES};
         *out = expr_constant(statement->query, type, (Value){.text = bytes_of(text)});
@@ -106,9 +149,9 @@ MUST_CHECK static Status set_user_variable(Session *session, const char *name, c
     UserVariable *variable = ARENA_NEW(arena, UserVariable);
     *variable = (UserVariable){.arena = arena,
                                .name = arena_text(arena, bytes_of(name)),
-                               .type = value->type,
+                               .type = type_copy(arena, value->type),
                                .value = value->value};
-    if (type_is_text(value->type) && !value->value.is_null) {
+    if (type_layout(value->type) == LAYOUT_STRING && !value->value.is_null) {
         variable->value.text.data = (const uint8_t *)arena_text(arena, value->value.text);
     }
     TRY(arena_check(arena));
@@ -124,8 +167,7 @@ static const char *setting_text(const Statement *statement, const SettingDef *se
                                 const Expr *value, bool is_global) {
     Arena *arena = statement->query->arena;
     if (value == NULL) {
-        Settings defaults = variables_settings(statement->session, true);
-        return is_global ? setting->initial : settings_get(&defaults, setting, arena);
+        return is_global ? setting->initial : variable_text(statement, setting, true);
     }
     char scratch[VALUE_TEXT_BYTES];
     return value->value.is_null
@@ -133,40 +175,127 @@ static const char *setting_text(const Statement *statement, const SettingDef *se
                : arena_text(arena, format_value(value->type, &value->value, scratch));
 }
 
+/* A variable with two names is kept under the first. */
+static const char *kept_name(const SettingDef *setting) {
+    size_t count = 0;
+    const SettingDef *first = settings_all(&count);
+    while (first->access != SETTING_STORED || first->offset != setting->offset) {
+        first++;
+    }
+    return first->name;
+}
+
+MUST_CHECK static Status set_default(Engine *engine, const SettingDef *setting, const char *text) {
+    /* So that two statements leave the same value on disk as in memory. */
+    static Mutex order;
+    const SettingHook *hook = hook_of(setting);
+    LOCK_GUARD(&order);
+    if (hook == NULL || !hook->is_passing) {
+        Entry entry = {.kind = ENTRY_GLOBAL_SETTING,
+                       .name = kept_name(setting),
+                       .body = bytes_of(text),
+                       .is_removed = strcmp(text, setting->initial) == 0};
+        TRY(store_put_entries(engine->store, &entry, 1));
+    }
+    mutex_lock(&engine->lock);
+    Status status = settings_set(&engine->defaults, setting, text);
+    mutex_unlock(&engine->lock);
+    return status;
+}
+
+Status variables_restore(Engine *engine) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    EntryList entries = {0};
+    TRY(store_list_entries(engine->store, ENTRY_GLOBAL_SETTING, 0, arena, &entries));
+    LIST_EACH (entry, &entries) {
+        const SettingDef *setting = NULL;
+        if (settings_find(entry->name, &setting) != OK ||
+            assign(&engine->defaults, setting, arena_text(arena, entry->body)) != OK) {
+            LOG_WARNING(LOG_ENGINE, "A kept variable is passed over: %s", status_message());
+        }
+    }
+    return OK;
+}
+
+static void warn_if_tuning(Statement *statement, const SettingDef *setting) {
+    if (setting->access == SETTING_TUNING) {
+        statement_warn_ignored(statement, "Variable", setting->name);
+    }
+}
+
 /* As in Doris, SET GLOBAL changes this session as well as those to come. */
-MUST_CHECK static Status set_system_variable(Statement *statement, const char *name,
+MUST_CHECK static Status set_system_variable(Statement *statement, const SettingDef *setting,
                                              const Expr *value, bool is_global) {
     Session *session = statement->session;
-    const SettingDef *setting = NULL;
-    TRY(settings_find(name, &setting));
     is_global |= setting->is_global;
     const char *text = setting_text(statement, setting, value, is_global);
     Settings changed = session->settings;
-    TRY(settings_set(&changed, setting, text));
-    for (const SettingHook *hook = hooks; hook < hooks + COUNT_OF(hooks); hook++) {
-        if (setting->access == SETTING_STORED && hook->offset == setting->offset) {
-            TRY(hook->accept(text));
-        }
+    TRY(assign(&changed, setting, text));
+    warn_if_tuning(statement, setting);
+    if (is_global && setting->access == SETTING_STORED) {
+        TRY(set_default(session->engine, setting, text));
     }
     session->settings = changed;
-    LOCK_GUARD(&session->engine->lock);
-    return is_global ? settings_set(&session->engine->defaults, setting, text) : OK;
+    return OK;
+}
+
+MUST_CHECK static Status unset_all(Statement *statement, bool is_global) {
+    size_t count = 0;
+    const SettingDef *all = settings_all(&count);
+    for (const SettingDef *setting = all; setting < all + count; setting++) {
+        if (setting->access == SETTING_STORED && (is_global || !setting->is_global)) {
+            TRY(set_system_variable(statement, setting, NULL, is_global));
+        }
+    }
+    return OK;
+}
+
+MUST_CHECK static Status run_assignment(Statement *statement, const AstAssignment *assignment) {
+    bool is_global = assignment->scope == VARIABLE_GLOBAL;
+    if (assignment->name == NULL) {
+        return unset_all(statement, is_global);
+    }
+    const Expr *value = NULL;
+    if (assignment->value != NULL) {
+        TRY(plan_constant(statement->query, &statement->resolver, assignment->value, &value));
+    }
+    if (assignment->scope != VARIABLE_USER) {
+        const SettingDef *setting = NULL;
+        TRY(settings_find(assignment->name, &setting));
+        return set_system_variable(statement, setting, value, is_global);
+    }
+    if (value != NULL) {
+        return set_user_variable(statement->session, assignment->name, value);
+    }
+    remove_user_variable(find_user_variable(statement->session, assignment->name));
+    return OK;
 }
 
 Status run_set(Statement *statement) {
     LIST_EACH (assignment, &statement->ast->assignments) {
-        const Expr *value = NULL;
-        if (assignment->value != NULL) {
-            TRY(plan_constant(statement->query, &statement->resolver, assignment->value, &value));
-        }
-        if (assignment->scope != VARIABLE_USER) {
-            TRY(set_system_variable(statement, assignment->name, value,
-                                    assignment->scope == VARIABLE_GLOBAL));
-        } else if (value != NULL) {
-            TRY(set_user_variable(statement->session, assignment->name, value));
-        } else {
-            remove_user_variable(find_user_variable(statement->session, assignment->name));
-        }
+        TRY(run_assignment(statement, assignment));
     }
+    return OK;
+}
+
+Status variables_apply_hints(Statement *statement) {
+    if (statement->ast->hints.count == 0) {
+        return OK;
+    }
+    Settings settings = *statement->query->settings;
+    LIST_EACH (hint, &statement->ast->hints) {
+        const SettingDef *setting = NULL;
+        TRY(settings_find(hint->name, &setting));
+        if (setting->is_global) {
+            return fail(ER_WRONG_VALUE_FOR_VAR,
+                        "Variable '%s' is for the whole server, and SET_VAR cannot set it",
+                        setting->name);
+        }
+        TRY(assign(&settings, setting, hint->value));
+        warn_if_tuning(statement, setting);
+    }
+    /* The daemon reads the timeout under this lock. */
+    LOCK_GUARD(&statement->session->engine->lock);
+    query_configure(statement->query, &settings);
     return OK;
 }

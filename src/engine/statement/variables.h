@@ -12,7 +12,11 @@ MUST_CHECK Status resolve_system_variable(void *context, const char *name, bool 
                                           const Expr **out);
 MUST_CHECK Status resolve_user_variable(void *context, const char *name, const Expr **out);
 
-/* The session's settings, or those that a new session starts with. */
-Settings variables_settings(const Session *session, bool is_global);
+/* As settings_get() gives it: the statement's value, or the one that a new session starts with. */
+const char *variable_text(const Statement *statement, const SettingDef *setting, bool is_global);
+/* Gives the statement's query the values of its SET_VAR hints. */
+MUST_CHECK Status variables_apply_hints(Statement *statement);
+/* Takes up what SET GLOBAL has kept. For an engine that is starting. */
+MUST_CHECK Status variables_restore(Engine *engine);
 /* Forgets the user variables. */
 void variables_clear(Session *session);

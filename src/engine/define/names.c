@@ -1,9 +1,11 @@
-#include "engine/statement/names.h"
+#include "engine/define/names.h"
 
 #include "base/status.h"
 
 #include <stddef.h>
 #include <string.h>
+
+#define HIDDEN_PREFIX "__DORIS_"
 
 enum {
     NAME_BYTES_MAX = 256
@@ -19,6 +21,8 @@ static const NameRule rules[] = {
     [NAME_OF_DATABASE] = {.noun = "database", .error = ER_WRONG_DB_NAME, .forbidden = "./"},
     [NAME_OF_TABLE] = {.noun = "table", .error = ER_WRONG_TABLE_NAME, .forbidden = "/"},
     [NAME_OF_COLUMN] = {.noun = "column", .error = ER_WRONG_COLUMN_NAME, .forbidden = ""},
+    [NAME_OF_INDEX] = {.noun = "index", .error = ER_WRONG_COLUMN_NAME, .forbidden = ""},
+    [NAME_OF_PARTITION] = {.noun = "partition", .error = ER_PARTITION_WRONG_VALUES, .forbidden = ""},
 };
 
 Status name_check(NameKind kind, const char *name) {
@@ -32,6 +36,10 @@ Status name_check(NameKind kind, const char *name) {
     if (forbidden != NULL) {
         return fail(rule->error, "Incorrect %s name '%s': it may not hold '%c'", rule->noun, name,
                     *forbidden);
+    }
+    if (kind == NAME_OF_COLUMN && strncasecmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0) {
+        return fail(rule->error, "Incorrect column name '%s': " HIDDEN_PREFIX " marks hidden ones",
+                    name);
     }
     return OK;
 }

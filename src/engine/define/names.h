@@ -1,4 +1,4 @@
-/* What a new database, table or column may be called. */
+/* What a new database, table, column, index or partition may be called. */
 #pragma once
 #include "base/status.h"
 
@@ -6,6 +6,8 @@ typedef enum NameKind {
     NAME_OF_DATABASE,
     NAME_OF_TABLE,
     NAME_OF_COLUMN,
+    NAME_OF_INDEX,
+    NAME_OF_PARTITION,
 } NameKind;
 
 MUST_CHECK Status name_check(NameKind kind, const char *name);
