@@ -11,8 +11,10 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "engine/admission.h"
+#include "engine/define/upkeep.h"
 #include "engine/session.h"
 #include "engine/state.h"
+#include "engine/statement/variables.h"
 #include "io/file_system.h"
 #include "table/store.h"
 
@@ -41,6 +43,7 @@ static void trim_memory(void *context) {
 
 static void maintain_store(void *context) {
     store_maintain(((Engine *)context)->store);
+    definitions_upkeep(context, clock_wall_us());
 }
 
 static const Chore chores[] = {
@@ -75,6 +78,7 @@ MUST_CHECK static Status start(Engine *engine, const EngineOptions *options) {
     divide_memory(engine, options->memory_limit_bytes);
     const FileSystem *files = options->files != NULL ? options->files : &local_file_system;
     TRY(store_open_on(files, options->data_directory, &engine->process, &engine->store));
+    TRY(variables_restore(engine));
     TRY(pool_open(options->thread_count != 0 ? options->thread_count : thread_processor_count(),
                   &engine->pool));
     return daemon_start(chores, COUNT_OF(chores), engine, &engine->daemon);
@@ -115,6 +119,10 @@ void engine_close(Engine *engine) {
 
 Budget *engine_budget(Engine *engine) {
     return &engine->process;
+}
+
+void engine_announce(Engine *engine, Endpoints endpoints) {
+    engine->endpoints = endpoints;
 }
 
 Store *engine_store(Engine *engine) {

@@ -6,6 +6,7 @@
 #include "table/store.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct EngineOptions {
     const char *data_directory;
@@ -15,6 +16,13 @@ typedef struct EngineOptions {
     const char *verbose_log;   /* As for log_configure(), or NULL. */
 } EngineOptions;
 
+/* Where clients reach the server, for SHOW FRONTENDS. */
+typedef struct Endpoints {
+    const char *host; /* NULL if nothing listens. */
+    uint16_t mysql_port;
+    uint16_t http_port;
+} Endpoints;
+
 typedef struct Engine Engine;
 
 MUST_CHECK Status engine_open(const EngineOptions *options, Engine **out);
@@ -22,6 +30,8 @@ MUST_CHECK Status engine_open(const EngineOptions *options, Engine **out);
 void engine_stop(Engine *engine);
 /* Every session must be closed. Accepts NULL. */
 void engine_close(Engine *engine);
+/* Comes before any session opens. The host must outlive the engine's sessions. */
+void engine_announce(Engine *engine, Endpoints endpoints);
 Store *engine_store(Engine *engine);
 /* For memory that a client causes outside any query. */
 Budget *engine_budget(Engine *engine);

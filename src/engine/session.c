@@ -9,10 +9,12 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "engine/describe/system_table.h"
 #include "engine/engine.h"
 #include "engine/state.h"
 #include "engine/statement/statement.h"
 #include "engine/statement/variables.h"
+#include "engine/warnings.h"
 #include "sql/ast_statement.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
@@ -62,6 +64,7 @@ void session_close(Session *session) {
     mutex_unlock(&session->engine->lock);
     ASSERT(session->query == NULL);
     variables_clear(session);
+    warnings_clear(&session->warnings);
     free(session->database);
     free((void *)session->client.address);
     free(session);
@@ -96,7 +99,12 @@ static void set_database(Session *session, char *database) {
 }
 
 Status session_use(Session *session, const char *database) {
-    TRY(store_check_database(session->engine->store, database));
+    /* Some clients log in to `catalog.database`. No database has a dot in its name. */
+    static const char prefix[] = CATALOG_NAME ".";
+    database += strncmp(database, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    if (!is_system_database(database)) {
+        TRY(store_find_database(session->engine->store, database, NULL));
+    }
     set_database(session, heap_copy_text(database));
     return OK;
 }
@@ -172,7 +180,7 @@ Status session_execute(Session *session, Bytes sql, const Responder *responder) 
         TRY(session_begin_query(session, sql, &query));
         Status status = run_next(session, &lexer, responder, &has_more);
         session_end_query(session);
-        TRY(status);
+        TRY(warnings_note_failure(&session->warnings, status));
     }
     return OK;
 }

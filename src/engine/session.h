@@ -25,6 +25,7 @@ typedef struct Client {
 typedef struct Completion {
     uint64_t affected_rows;
     const char *info; /* Or NULL. */
+    uint16_t warning_count;
     bool has_more;    /* Another statement follows in the same text. */
 } Completion;
 

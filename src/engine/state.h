@@ -11,6 +11,7 @@
 #include "engine/admission.h"
 #include "engine/engine.h"
 #include "engine/session.h"
+#include "engine/warnings.h"
 #include "table/store.h"
 
 #include <stdbool.h>
@@ -24,6 +25,7 @@ struct Engine {
     Pool *pool;
     Daemon *daemon;
     int64_t started_ns;
+    Endpoints endpoints; /* Set before any session opens. */
 
     /* Guards the rest, and the shared fields of each session. Never held across I/O. */
     Mutex lock;
@@ -40,6 +42,7 @@ struct Session {
     Client client;
     Settings settings;
     struct UserVariable *variables;
+    Warnings warnings;
     bool is_in_transaction;
     bool has_written; /* Since BEGIN. */
 

@@ -1,3 +1,13 @@
+#include "engine/warnings.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
 enum {
     WARNINGS_MAX = 64
 };

@@ -1,6 +1,10 @@
 /* What SHOW WARNINGS lists: the warnings, and the error, of a session's last statement. All zeros
  * is none. */
 #pragma once
+#include "base/arena.h"
+#include "base/status.h"
+
+#include <stdbool.h>
 
 typedef struct Warning {
     bool is_error;

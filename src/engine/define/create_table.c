@@ -1,4 +1,32 @@
 /* CREATE TABLE, in its three forms. */
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/partition.h"
+#include "catalog/schema.h"
+#include "engine/define/define.h"
+#include "engine/define/names.h"
+#include "engine/define/partition/dynamic.h"
+#include "engine/define/partition/editor.h"
+#include "engine/define/partition/periods.h"
+#include "engine/define/schema/builder.h"
+#include "engine/define/schema/columns.h"
+#include "engine/define/schema/properties.h"
+#include "engine/statement/statement.h"
+#include "engine/statement/write.h"
+#include "plan/plan.h"
+#include "plan/planner.h"
+#include "sql/ast.h"
+#include "sql/ast_definition.h"
+#include "sql/ast_statement.h"
+#include "table/store.h"
+#include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <strings.h>
+
 enum {
     IMPLIED_KEY_COLUMNS_MAX = 3,
     IMPLIED_KEY_BYTES_MAX = 36,

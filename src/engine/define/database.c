@@ -1,4 +1,26 @@
 /* CREATE, ALTER and DROP DATABASE, and what the other statements of this folder share. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/define/define.h"
+#include "engine/define/names.h"
+#include "engine/describe/system_table.h"
+#include "engine/session.h"
+#include "engine/state.h"
+#include "engine/statement/statement.h"
+#include "sql/ast.h"
+#include "sql/ast_definition.h"
+#include "sql/ast_statement.h"
+#include "table/entries.h"
+#include "table/store.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 MUST_CHECK static Status check_changeable(const char *database) {
     if (is_system_database(database)) {
         return fail(ER_DBACCESS_DENIED, "Access denied: the database '%s' is read only", database);

@@ -1,5 +1,12 @@
 /* The statements that define databases, tables and views. */
 #pragma once
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/statement/statement.h"
+#include "sql/ast.h"
+#include "table/store.h"
+
+#include <stdbool.h>
 
 MUST_CHECK Status run_create_database(Statement *statement);
 MUST_CHECK Status run_alter_database(Statement *statement);

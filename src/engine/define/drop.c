@@ -1,4 +1,24 @@
 /* DROP TABLE, TRUNCATE, and the recycle bin. */
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/partition.h"
+#include "engine/define/define.h"
+#include "engine/define/names.h"
+#include "engine/define/partition/editor.h"
+#include "engine/describe/recycle_bin.h"
+#include "engine/statement/statement.h"
+#include "sql/ast.h"
+#include "sql/ast_definition.h"
+#include "sql/ast_statement.h"
+#include "table/store.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 Status run_drop_table(Statement *statement) {
     const AstDropTable *drop = &statement->ast->drop_table;
     TableName name;

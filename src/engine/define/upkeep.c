@@ -1,3 +1,19 @@
+#include "engine/define/upkeep.h"
+
+#include "base/arena.h"
+#include "base/log.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "engine/define/partition/dynamic.h"
+#include "engine/engine.h"
+#include "engine/state.h"
+#include "table/store.h"
+#include "types/calendar.h"
+
+#include <stdint.h>
+
 static Query *begin_round(Engine *engine, int64_t now_us) {
     LOCK_GUARD(&engine->lock);
     Query *query = query_create(&engine->work, &engine->defaults);

@@ -1,4 +1,29 @@
 /* CREATE VIEW and ALTER VIEW. A view keeps the text of its query, with each `*` spelled out. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "catalog/schema.h"
+#include "engine/define/define.h"
+#include "engine/define/names.h"
+#include "engine/describe/definition_text.h"
+#include "engine/statement/statement.h"
+#include "plan/plan.h"
+#include "plan/planner.h"
+#include "sql/ast.h"
+#include "sql/ast_definition.h"
+#include "sql/ast_statement.h"
+#include "sql/definition.h"
+#include "table/store.h"
+#include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
 static int compare_places(const void *left, const void *right) {
     const uint8_t *left_place = ((const StarExpansion *)left)->text.data;
     const uint8_t *right_place = ((const StarExpansion *)right)->text.data;

@@ -1,3 +1,20 @@
+#include "engine/describe/definition_text.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/text.h"
+#include "catalog/partition.h"
+#include "catalog/schema.h"
+#include "engine/define/partition/periods.h"
+#include "engine/define/schema/builder.h"
+#include "engine/define/schema/columns.h"
+#include "table/store.h"
+#include "types/type.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+
 static void append_quoted(Text *text, const char *value, char quote) {
     text_append_bytes(text, bytes_at(&quote, 1));
     for (; *value != '\0'; value++) {

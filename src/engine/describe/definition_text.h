@@ -1,5 +1,10 @@
 /* Definitions as SQL, which runs again as it is. */
 #pragma once
+#include "base/arena.h"
+#include "base/text.h"
+#include "catalog/partition.h"
+#include "catalog/schema.h"
+#include "table/store.h"
 
 const char *database_definition(Arena *arena, const char *name, const PropertyList *properties);
 const char *table_definition(Arena *arena, const char *name, const TableDraft *table);

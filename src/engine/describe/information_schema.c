@@ -1,4 +1,20 @@
 /* The system's databases, and its table functions. */
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "connector/connector.h"
+#include "engine/describe/rows/rows.h"
+#include "engine/describe/system_table.h"
+#include "engine/statement/statement.h"
+#include "sql/ast.h"
+#include "sql/ast_show.h"
+#include "table/store.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
 static const char *const system_databases[] = {"information_schema", "mysql"};
 
 static const SystemTable *const filled_tables[] = {

@@ -1,3 +1,19 @@
+#include "engine/describe/recycle_bin.h"
+
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/partition.h"
+#include "engine/describe/system_table.h"
+#include "engine/describe/walk.h"
+#include "engine/statement/statement.h"
+#include "sql/ast_definition.h"
+#include "sql/ast_show.h"
+#include "table/store.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
 typedef struct Gathering {
     Statement *statement;
     BinItemList *items;

@@ -1,5 +1,11 @@
 /* What has been dropped, and can still be recovered. */
 #pragma once
+#include "base/arena.h"
+#include "base/status.h"
+#include "engine/statement/statement.h"
+#include "sql/ast_definition.h"
+
+#include <stdint.h>
 
 typedef struct BinItem {
     AstObjectKind kind;

@@ -1,4 +1,26 @@
 /* Each SHOW is a query that picks and renames columns of a system table. */
+#include "engine/describe/show.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "connector/connector.h"
+#include "engine/describe/rows/rows.h"
+#include "engine/describe/system_table.h"
+#include "engine/statement/statement.h"
+#include "plan/plan.h"
+#include "plan/planner.h"
+#include "sql/ast.h"
+#include "sql/ast_show.h"
+#include "sql/ast_statement.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <inttypes.h>
+#include <stdint.h>
+#include <string.h>
+
 typedef struct ShowDef {
     const SystemTable *table;
     const char *empty_heading; /* In place of `table`, for what Dory never has. */
@@ -176,7 +198,7 @@ Status plan_show(Statement *statement, Plan **out) {
     /* Drivers set sql_select_limit for their user's queries, and still want whole listings. */
     if (!refined.has_limit) {
         refined.has_limit = true;
-        refined.limit = INT64_MAX;
+        refined.limit = node(arena, AST_NUMBER, arena_printf(arena, "%" PRId64, INT64_MAX));
     }
     Resolver resolver = statement->resolver;
     resolver.table_function = resolve_shown;

@@ -1,5 +1,26 @@
 /* The connector of system tables. It makes the rows when a scan opens, and then reads them as any
  * relation of values is read. */
+#include "engine/describe/system_table.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "connector/connector.h"
+#include "engine/describe/walk.h"
+#include "engine/statement/listing.h"
+#include "engine/statement/statement.h"
+#include "expr/evaluator.h"
+#include "expr/expr.h"
+#include "sql/ast_show.h"
+#include "types/string_view.h"
+#include "types/type.h"
+#include "vector/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
 enum {
     GUESSED_ROW_COUNT = 1000
 };
@@ -40,7 +61,8 @@ MUST_CHECK static Status open_test(Query *query, const ScanRequest *request, con
         }
     }
     if (tests.count > 0) {
-        const Expr *all = expr_and(query, tests.items, tests.count);
+        const Expr *all = NULL;
+        TRY(expr_logic(query, EXPR_AND, tests.items, tests.count, &all));
         TRY(evaluator_open(query, &all, 1, &inputs, out));
         arena_defer(query->arena, close_test, *out);
     }

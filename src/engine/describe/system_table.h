@@ -1,6 +1,17 @@
 /* What the server can say of itself. Each kind of row is declared once, as a system table, which
  * information_schema, SHOW and table functions all read. */
 #pragma once
+#include "base/arena.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "connector/connector.h"
+#include "engine/statement/listing.h"
+#include "engine/statement/statement.h"
+#include "sql/ast.h"
+#include "sql/ast_show.h"
+#include "table/store.h"
+
+#include <stdbool.h>
 
 #define CATALOG_NAME "internal"
 #define CHARSET_NAME "utf8mb4"

@@ -1,3 +1,19 @@
+#include "engine/describe/walk.h"
+
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/describe/system_table.h"
+#include "engine/statement/listing.h"
+#include "engine/statement/statement.h"
+#include "table/store.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
 static int compare_names(const void *left, const void *right) {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }

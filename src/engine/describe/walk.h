@@ -1,5 +1,11 @@
 /* The one way in which listings go through databases and tables. */
 #pragma once
+#include "base/status.h"
+#include "engine/describe/system_table.h"
+#include "engine/statement/statement.h"
+#include "sql/ast_show.h"
+
+#include <stdbool.h>
 
 typedef struct Walk {
     Statement *statement;

@@ -1,3 +1,26 @@
+#include "engine/statement/listing.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "connector/builtin.h"
+#include "connector/connector.h"
+#include "engine/statement/statement.h"
+#include "plan/plan.h"
+#include "plan/planner.h"
+#include "sql/ast.h"
+#include "types/calendar.h"
+#include "types/time_zone.h"
+#include "types/type.h"
+#include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 static Type marked_type(char mark) {
     if (mark == '#') {
         return type_of(TYPE_BIGINT);

@@ -1,5 +1,15 @@
 /* A small table that is built in memory, as for SHOW. */
 #pragma once
+#include "base/arena.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "connector/connector.h"
+#include "engine/statement/statement.h"
+#include "sql/ast.h"
+#include "types/value.h"
+
+#include <stddef.h>
+#include <stdint.h>
 
 typedef struct Listing {
     Statement *statement;

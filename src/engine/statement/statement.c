@@ -1,20 +1,28 @@
 #include "engine/statement/statement.h"
 
 #include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "connector/builtin.h"
 #include "connector/connector.h"
+#include "engine/define/define.h"
+#include "engine/describe/show.h"
+#include "engine/describe/system_table.h"
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "engine/state.h"
-#include "engine/statement/names.h"
 #include "engine/statement/variables.h"
+#include "engine/warnings.h"
 #include "sql/ast.h"
+#include "sql/ast_show.h"
 #include "sql/ast_statement.h"
 #include "table/store.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 Status statement_database(const Statement *statement, const char *named, const char **out) {
@@ -37,27 +45,35 @@ Status statement_pin(Statement *statement, AstTableName name, PinnedTable *out) 
     return OK;
 }
 
+void statement_warn(Statement *statement, Status code, const char *format, ...) {
+    char message[STATUS_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    warnings_add(&statement->session->warnings, (Warning){.code = code, .message = message});
+}
+
+void statement_warn_ignored(Statement *statement, const char *kind, const char *name) {
+    statement_warn(statement, ER_OPTION_IGNORED, "%s '%s' is accepted, but has no effect in Dory",
+                   kind, name);
+}
+
 MUST_CHECK static Status resolve_relation(void *context, const AstTableName *name,
                                           const Relation **out) {
-    PinnedTable table;
-    TRY(statement_pin(context, *name, &table));
-    *out = table.relation;
-    return OK;
-}
-
-MUST_CHECK static Status run_create_database(Statement *statement) {
-    const AstDatabase *database = &statement->ast->database;
-    TRY(name_check(NAME_OF_DATABASE, database->name));
-    return store_create_database(statement->store, database->name, database->is_conditional);
-}
-
-MUST_CHECK static Status run_drop_database(Statement *statement) {
-    const AstDatabase *database = &statement->ast->database;
-    TRY(store_drop_database(statement->store, database->name, database->is_conditional));
-    const char *current = statement->query->database;
-    if (current != NULL && strcmp(current, database->name) == 0) {
-        session_forget_database(statement->session);
+    Statement *statement = context;
+    const char *database = NULL;
+    TRY(statement_database(statement, name->database, &database));
+    if (is_system_database(database)) {
+        static const AstShow everything = {0};
+        const SystemTable *rows = NULL;
+        TRY(system_table_find((TableName){database, name->name}, &rows));
+        *out = system_relation(statement, rows, &everything);
+        return OK;
     }
+    PinnedTable table;
+    TRY(statement_pin(statement, *name, &table));
+    *out = table.relation;
     return OK;
 }
 
@@ -65,18 +81,11 @@ MUST_CHECK static Status run_use(Statement *statement) {
     return session_use(statement->session, statement->ast->database.name);
 }
 
-MUST_CHECK static Status run_drop_table(Statement *statement) {
-    const AstDropTable *drop = &statement->ast->drop_table;
-    const char *database = NULL;
-    TRY(statement_database(statement, drop->table.database, &database));
-    return store_drop_table(statement->store, database, drop->table.name, drop->if_exists);
-}
-
-MUST_CHECK static Status run_truncate(Statement *statement) {
-    const AstTableName *table = &statement->ast->drop_table.table;
-    const char *database = NULL;
-    TRY(statement_database(statement, table->database, &database));
-    return store_truncate_table(statement->store, database, table->name);
+MUST_CHECK static Status run_nothing(Statement *statement) {
+    if (statement->ast->ignored != NULL) {
+        statement_warn_ignored(statement, "Statement", statement->ast->ignored);
+    }
+    return OK;
 }
 
 /* Each statement commits by itself. Drivers send these all the same, so they are accepted, but a
@@ -108,11 +117,17 @@ Status statement_run(Session *session, const AstStatement *ast, const Responder 
         [STATEMENT_QUERY] = run_query,
         [STATEMENT_WRITE] = run_insert,
         [STATEMENT_CREATE_DATABASE] = run_create_database,
+        [STATEMENT_ALTER_DATABASE] = run_alter_database,
         [STATEMENT_DROP_DATABASE] = run_drop_database,
         [STATEMENT_USE] = run_use,
         [STATEMENT_CREATE_TABLE] = run_create_table,
+        [STATEMENT_ALTER_TABLE] = run_alter_table,
         [STATEMENT_DROP_TABLE] = run_drop_table,
         [STATEMENT_TRUNCATE] = run_truncate,
+        [STATEMENT_DEFINE_VIEW] = run_define_view,
+        [STATEMENT_RECOVER] = run_recover,
+        [STATEMENT_PURGE] = run_purge,
+        [STATEMENT_ANALYZE] = run_analyze,
         [STATEMENT_SHOW] = run_show,
         [STATEMENT_SET] = run_set,
         [STATEMENT_BEGIN] = run_transaction_mark,
@@ -121,6 +136,7 @@ Status statement_run(Session *session, const AstStatement *ast, const Responder 
         [STATEMENT_COMPACT] = run_compact,
         [STATEMENT_KILL] = run_kill,
         [STATEMENT_EXPLAIN] = run_explain,
+        [STATEMENT_NOTHING] = run_nothing,
     };
     Statement statement = {.session = session,
                            .store = session->engine->store,
@@ -128,10 +144,20 @@ Status statement_run(Session *session, const AstStatement *ast, const Responder 
                            .ast = ast,
                            .responder = responder,
                            .resolver = {.relation = resolve_relation,
+                                        .table_function = resolve_table_function,
                                         .system_variable = resolve_system_variable,
                                         .user_variable = resolve_user_variable,
                                         .context = &statement},
                            .completion.has_more = ast->has_more};
+    bool shows_warnings = ast->kind == STATEMENT_SHOW &&
+                          (ast->show.kind == SHOW_WARNINGS || ast->show.kind == SHOW_ERRORS);
+    if (!shows_warnings) {
+        warnings_clear(&session->warnings);
+    }
+    TRY(variables_apply_hints(&statement));
     TRY(runners[ast->kind](&statement));
+    /* A driver that fetches warnings whenever there are some would otherwise never stop. */
+    statement.completion.warning_count =
+        shows_warnings ? 0 : (uint16_t)session->warnings.kept.count;
     return responder->complete(responder->context, &statement.completion);
 }

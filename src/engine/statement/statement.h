@@ -40,10 +40,12 @@ MUST_CHECK Status statement_database(const Statement *statement, const char *nam
 MUST_CHECK Status statement_pin(Statement *statement, AstTableName name, PinnedTable *out);
 /* Runs the plan, and sends its rows as the result. */
 MUST_CHECK Status statement_answer(Statement *statement, Plan *plan);
+/* For SHOW WARNINGS. */
+PRINTF_LIKE(3) void statement_warn(Statement *statement, Status code, const char *format, ...);
+/* Says that something, such as a "Property", is accepted and has no effect. */
+void statement_warn_ignored(Statement *statement, const char *kind, const char *name);
 
 MUST_CHECK Status run_query(Statement *statement);
 MUST_CHECK Status run_insert(Statement *statement);
 MUST_CHECK Status run_explain(Statement *statement);
-MUST_CHECK Status run_create_table(Statement *statement);
-MUST_CHECK Status run_show(Statement *statement);
 MUST_CHECK Status run_set(Statement *statement);

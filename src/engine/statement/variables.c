@@ -1,3 +1,4 @@
+/* It lies in its own arena. */
 #include "engine/statement/variables.h"
 
 #include "base/arena.h"
@@ -15,6 +16,7 @@
 #include "kernel/isa.h"
 #include "plan/planner.h"
 #include "sql/ast_statement.h"
+#include "table/entries.h"
 #include "types/text_output.h"
 #include "types/time_zone.h"
 #include "types/type.h"
@@ -24,9 +26,9 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
-/* It lies in its own arena. */
 typedef struct UserVariable {
     struct UserVariable *next;
     Arena *arena;

@@ -2,7 +2,9 @@
 #pragma once
 #include "base/settings.h"
 #include "base/status.h"
+#include "engine/engine.h"
 #include "engine/session.h"
+#include "engine/statement/statement.h"
 #include "expr/expr.h"
 
 #include <stdbool.h>

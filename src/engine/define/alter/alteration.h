@@ -1,5 +1,10 @@
 /* One ALTER TABLE, while its clauses change a draft in turn. */
 #pragma once
+#include "base/status.h"
+#include "engine/define/partition/editor.h"
+#include "engine/define/schema/builder.h"
+#include "engine/statement/statement.h"
+#include "sql/ast_definition.h"
 
 typedef struct Alteration {
     Statement *statement;

@@ -1,4 +1,23 @@
 /* The clauses of ALTER TABLE that change columns. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/define/alter/alteration.h"
+#include "engine/define/alter/type_change.h"
+#include "engine/define/names.h"
+#include "engine/define/schema/builder.h"
+#include "engine/define/schema/columns.h"
+#include "engine/define/schema/properties.h"
+#include "sql/ast_definition.h"
+#include "types/text_input.h"
+#include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
 static bool is_bucket_column(const TableSchema *schema, const ColumnDef *column) {
     for (size_t index = 0; index < schema->bucket_column_count; index++) {
         if (strcasecmp(schema->bucket_columns[index], column->name) == 0) {

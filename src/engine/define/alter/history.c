@@ -1,4 +1,19 @@
 /* The body of the entry is the two times, in decimal, with a space between. */
+#include "engine/define/alter/history.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "engine/statement/statement.h"
+#include "table/entries.h"
+#include "table/store.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+#include <stdlib.h>
+
 MUST_CHECK static Status record(Statement *statement, TableName name) {
     Query *query = statement->query;
     Snapshot *table = NULL;

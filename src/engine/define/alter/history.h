@@ -1,6 +1,11 @@
 /* The latest schema change of each table. Doris runs these in the background, so tools wait until
  * SHOW ALTER TABLE COLUMN says that theirs has finished. */
 #pragma once
+#include "base/status.h"
+#include "engine/statement/statement.h"
+#include "table/store.h"
+
+#include <stdint.h>
 
 typedef struct SchemaChange {
     int64_t started_us;

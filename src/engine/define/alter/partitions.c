@@ -1,4 +1,19 @@
 /* The clauses of ALTER TABLE that change partitions. */
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/partition.h"
+#include "catalog/schema.h"
+#include "engine/define/alter/alteration.h"
+#include "engine/define/partition/editor.h"
+#include "engine/define/schema/properties.h"
+#include "sql/ast.h"
+#include "sql/ast_definition.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+
 typedef LIST(PartitionDef *) PartitionChoice;
 typedef LIST(PartitionKey) KeyList;
 

@@ -1,4 +1,29 @@
 /* ALTER TABLE. All the clauses of one statement take effect together, or none does. */
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/partition.h"
+#include "catalog/schema.h"
+#include "engine/define/alter/alteration.h"
+#include "engine/define/alter/history.h"
+#include "engine/define/define.h"
+#include "engine/define/names.h"
+#include "engine/define/partition/dynamic.h"
+#include "engine/define/partition/editor.h"
+#include "engine/define/schema/builder.h"
+#include "engine/define/schema/properties.h"
+#include "engine/statement/statement.h"
+#include "engine/statement/write.h"
+#include "sql/ast.h"
+#include "sql/ast_definition.h"
+#include "sql/ast_statement.h"
+#include "table/store.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
 typedef struct ClauseDef {
     AlterClause *apply; /* NULL for one that changes names, and so must stand alone. */
     bool changes_columns;

@@ -1,4 +1,12 @@
 /* The most digits that a value has before its point. */
+#include "engine/define/alter/type_change.h"
+
+#include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <strings.h>
+
 static int whole_digits(Type type) {
     static const int digits[] = {[TYPE_BOOLEAN] = 1, [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5,
                                  [TYPE_INT] = 10,    [TYPE_BIGINT] = 19, [TYPE_LARGEINT] = 39};

@@ -1,3 +1,21 @@
+#include "engine/define/partition/dynamic.h"
+
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/partition.h"
+#include "catalog/schema.h"
+#include "engine/define/partition/editor.h"
+#include "engine/define/partition/periods.h"
+#include "table/store.h"
+#include "types/calendar.h"
+#include "types/time_zone.h"
+#include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 enum {
     /* How far a rule may look either way. Beyond that it finds nothing. */
     REACH_YEARS = 1900

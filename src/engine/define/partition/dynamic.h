@@ -1,6 +1,15 @@
 /* Partitions that come and go with the clock: those of the `dynamic_partition.*` properties, and
  * of `partition.retention_count`. */
 #pragma once
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "table/store.h"
+#include "types/time_zone.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 /* The first moment of a span that is never dropped, and its last. */
 typedef struct ReservedPeriod {

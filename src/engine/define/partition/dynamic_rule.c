@@ -1,4 +1,25 @@
 /* Reads the properties of dynamic partitions. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/define/names.h"
+#include "engine/define/partition/dynamic.h"
+#include "engine/define/partition/periods.h"
+#include "engine/define/schema/properties.h"
+#include "types/text_input.h"
+#include "types/time_zone.h"
+#include "types/type.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <strings.h>
+
 enum {
     MADE_PARTITIONS_MAX = 20000,
     START_DAY_OF_MONTH_MAX = 28,

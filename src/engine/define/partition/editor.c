@@ -1,3 +1,19 @@
+#include "engine/define/partition/editor.h"
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/partition.h"
+#include "engine/define/names.h"
+#include "table/store.h"
+#include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
 enum {
     SLOTS_MIN = 16
 };

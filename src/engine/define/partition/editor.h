@@ -1,6 +1,15 @@
 /* Changes the partitions of a draft. No step costs more than a constant on average, so a statement
  * may take many. Overlaps are left for the store to find. */
 #pragma once
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/partition.h"
+#include "sql/ast_definition.h"
+#include "table/store.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct PartitionEditor {
     Query *query;

@@ -1,3 +1,14 @@
+#include "engine/define/partition/periods.h"
+
+#include "base/arena.h"
+#include "catalog/schema.h"
+#include "types/calendar.h"
+#include "types/type.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <strings.h>
+
 static const char *const unit_names[] = {
     [UNIT_NONE] = "",       [UNIT_SECOND] = "second",   [UNIT_MINUTE] = "minute",
     [UNIT_HOUR] = "hour",   [UNIT_DAY] = "day",         [UNIT_WEEK] = "week",

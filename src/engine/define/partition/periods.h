@@ -1,5 +1,10 @@
 /* Spans of the calendar, as partitions are cut and named by them. A moment is a DATETIME. */
 #pragma once
+#include "base/arena.h"
+#include "catalog/schema.h"
+#include "types/type.h"
+
+#include <stdint.h>
 
 /* UNIT_NONE if there is none. Names ignore case. */
 TimeUnit time_unit_named(const char *name);

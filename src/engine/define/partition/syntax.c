@@ -1,4 +1,25 @@
 /* Partitions, from their syntax. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "catalog/partition.h"
+#include "catalog/schema.h"
+#include "engine/define/partition/editor.h"
+#include "engine/define/partition/periods.h"
+#include "sql/ast_definition.h"
+#include "types/calendar.h"
+#include "types/text_input.h"
+#include "types/text_output.h"
+#include "types/type.h"
+#include "types/value.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 enum {
     TIME_STEP_MAX = 100000
 };

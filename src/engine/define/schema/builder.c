@@ -1,3 +1,20 @@
+#include "engine/define/schema/builder.h"
+
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/define/names.h"
+#include "engine/define/schema/properties.h"
+#include "engine/statement/statement.h"
+#include "sql/ast.h"
+#include "sql/ast_definition.h"
+#include "sql/parser.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
 static void publish_columns(SchemaBuilder *builder) {
     builder->schema->columns = builder->columns.items;
     builder->schema->column_count = builder->columns.count;

@@ -1,6 +1,14 @@
 /* A schema while CREATE or ALTER puts it together. Each step may leave it in any state, and
  * builder_finish() checks the whole by Doris's rules. */
 #pragma once
+#include "base/arena.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/statement/statement.h"
+#include "sql/ast_definition.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct SchemaBuilder {
     Statement *statement;

@@ -1,3 +1,23 @@
+#include "engine/define/schema/columns.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/define/names.h"
+#include "sql/ast_definition.h"
+#include "sql/lexer.h"
+#include "types/text_input.h"
+#include "types/type.h"
+#include "types/value.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
 static const char *const fold_names[FOLD_RULE_COUNT] = {
     [FOLD_NONE] = "NONE",
     [FOLD_SUM] = "SUM",

@@ -1,5 +1,13 @@
 /* One column, from its syntax. */
 #pragma once
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "sql/ast_definition.h"
+#include "types/type.h"
+
+#include <stdbool.h>
 
 /* Checks what depends on neither the table's model nor its other columns. */
 MUST_CHECK Status column_from_syntax(const Query *query, const AstColumnDef *ast, ColumnDef *out);

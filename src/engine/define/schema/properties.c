@@ -1,3 +1,17 @@
+#include "engine/define/schema/properties.h"
+
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/statement/statement.h"
+#include "sql/ast.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
 typedef struct PropertyDef {
     const char *name;  /* One that ends in `*` stands for all that begin so. */
     const char *holds; /* The value that describes what Dory does anyway, or NULL. */

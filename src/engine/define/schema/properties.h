@@ -1,6 +1,14 @@
 /* The properties of tables and partitions. Every one that Doris has is known here as one that Dory
  * honours, one that changes no answer and is only kept, or one that is refused. */
 #pragma once
+#include "base/arena.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/statement/statement.h"
+#include "sql/ast.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 #define PROPERTY_SEQUENCE_COLUMN "function_column.sequence_col"
 #define PROPERTY_SEQUENCE_TYPE "function_column.sequence_type"

@@ -1,4 +1,18 @@
 /* What must hold of every table's schema, however it came about. */
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/define/schema/builder.h"
+#include "engine/define/schema/columns.h"
+#include "engine/define/schema/properties.h"
+#include "engine/statement/write.h"
+#include "types/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <strings.h>
+
 enum {
     COLUMNS_MAX = 4096
 };

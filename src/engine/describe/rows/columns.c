@@ -1,5 +1,30 @@
 /* Rows about columns, keys and indexes. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "connector/connector.h"
+#include "engine/define/schema/columns.h"
+#include "engine/describe/definition_text.h"
+#include "engine/describe/rows/rows.h"
+#include "engine/describe/system_table.h"
+#include "engine/statement/listing.h"
+#include "engine/statement/statement.h"
+#include "sql/ast.h"
+#include "sql/ast_show.h"
+#include "table/store.h"
+#include "types/text_output.h"
+#include "types/type.h"
+#include "types/value.h"
+
 #include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 enum {
     STRING_BYTES_SHOWN = INT32_MAX - 4
 };

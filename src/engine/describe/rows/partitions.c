@@ -1,4 +1,27 @@
 /* Rows about partitions. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "catalog/partition.h"
+#include "catalog/schema.h"
+#include "engine/define/define.h"
+#include "engine/define/partition/dynamic.h"
+#include "engine/define/schema/properties.h"
+#include "engine/describe/definition_text.h"
+#include "engine/describe/rows/rows.h"
+#include "engine/describe/system_table.h"
+#include "engine/statement/listing.h"
+#include "sql/ast_show.h"
+#include "table/store.h"
+#include "types/text_output.h"
+#include "types/type.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+
 static Arena *arena_of(const Listing *listing) {
     return listing->statement->query->arena;
 }

@@ -1,5 +1,9 @@
 /* The system tables that have rows. */
 #pragma once
+#include "base/arena.h"
+#include "engine/describe/system_table.h"
+
+#include <stdint.h>
 
 /* tables.c */
 extern const SystemTable schemata_rows, database_definition_rows, table_name_rows, tables_rows,

@@ -1,4 +1,31 @@
 /* Rows about the server and its sessions. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/query.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "engine/describe/rows/rows.h"
+#include "engine/describe/system_table.h"
+#include "engine/engine.h"
+#include "engine/session.h"
+#include "engine/state.h"
+#include "engine/statement/listing.h"
+#include "engine/statement/variables.h"
+#include "sql/ast_show.h"
+#include "table/store.h"
+#include "types/calendar.h"
+#include "types/utf8.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
 enum {
     BRIEF_INFO_BYTES = 100,
     FULL_INFO_BYTES = 65535,

@@ -1,4 +1,24 @@
 /* Rows about databases and whole tables. */
+#include "base/arena.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "engine/define/alter/history.h"
+#include "engine/define/define.h"
+#include "engine/describe/definition_text.h"
+#include "engine/describe/recycle_bin.h"
+#include "engine/describe/rows/rows.h"
+#include "engine/describe/system_table.h"
+#include "engine/statement/listing.h"
+#include "sql/ast_definition.h"
+#include "sql/ast_show.h"
+#include "table/entries.h"
+#include "table/store.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 static Arena *arena_of(const Listing *listing) {
     return listing->statement->query->arena;
 }

@@ -1,1 +1,0 @@
-/* Dynamic partitions and the recycle bin, under a clock that the test sets. */
