@@ -39,6 +39,21 @@ Query *query_create(Budget *parent, const Settings *settings) {
     return query;
 }
 
+void query_configure(Query *query, const Settings *settings) {
+    OwnedQuery *owned = (OwnedQuery *)query;
+    owned->settings = *settings;
+    owned->budget.limit_bytes = (size_t)GREATER(settings->exec_mem_limit_bytes, 0);
+}
+
+Status query_run_scoped(Query *query, Status (*step)(void *context), void *context) {
+    Arena *outer = query->arena;
+    query->arena = arena_create(query->budget);
+    Status status = step(context);
+    arena_destroy(query->arena);
+    query->arena = outer;
+    return status;
+}
+
 void query_destroy(Query *query) {
     if (query != NULL) {
         arena_destroy(query->arena);

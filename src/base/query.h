@@ -26,6 +26,10 @@ typedef struct Query {
 /* Copies `settings`, or takes the defaults if it is NULL. The query's budget hangs under
  * `parent`, which may be NULL. */
 Query *query_create(Budget *parent, const Settings *settings);
+/* Replaces its settings, and with them its memory limit. */
+void query_configure(Query *query, const Settings *settings);
+/* Runs `step` with an arena of its own in the place of the query's, and then frees that. */
+MUST_CHECK Status query_run_scoped(Query *query, Status (*step)(void *context), void *context);
 /* Accepts NULL. */
 void query_destroy(Query *query);
 /* Safe from any thread. The first reason stands. */

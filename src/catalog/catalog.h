@@ -1,5 +1,5 @@
-/* The durable record of what a store holds. It changes only by whole transactions, and one that
- * has been acknowledged is on disk. One thread uses a catalog at a time. */
+/* What a store holds, as an ordered set of records. It changes only by whole transactions, and one
+ * that has been acknowledged is on disk. One thread uses a catalog at a time. */
 #pragma once
 #include "base/bytes.h"
 #include "base/status.h"
@@ -13,64 +13,68 @@ struct Catalog;
 
 typedef struct Catalog Catalog;
 
-/* Anything that the catalog holds. Each kind uses the fields that its change names below. */
-typedef struct CatalogRecord {
+/* These numbers are stored. Each comment says what owns such a record, and which other parts of its
+ * key it uses; docs/storage-format.md has the bodies. */
+typedef enum RecordKind {
+    RECORD_FREE_ID = 1,       /* Nothing. */
+    RECORD_DATABASE = 2,      /* Nothing; id. */
+    RECORD_TABLE = 3,         /* Its database; id. */
+    RECORD_LABEL = 4,         /* Its database; name. */
+    RECORD_ENTRY = 5,         /* Anything; its kind as id, and name. */
+    RECORD_SCHEMA = 6,        /* Its table, as for all below. */
+    RECORD_PARTITION = 7,     /* id */
+    RECORD_FILE_SEGMENT = 8,  /* id */
+    RECORD_IMAGE_SEGMENT = 9, /* id */
+    RECORD_DELETIONS = 10,    /* The id of the segment, and version. */
+    RECORD_AUTO_INCREMENT = 11,
+    RECORD_UPKEEP = 12, /* Says that the table needs periodic work, without loading it. */
+} RecordKind;
+
+/* Records are found in the order of these fields. */
+typedef struct RecordKey {
+    uint64_t owner_id;
+    RecordKind kind;
     uint64_t id;
-    uint64_t owner_id; /* The database of a table or a label; the table of a segment. */
-    const char *name;
+    uint64_t version;
+    const char *name; /* NULL is the same as "". */
+} RecordKey;
+
+typedef struct CatalogRecord {
+    RecordKey key;
+    int64_t expires_us; /* Zero for never. */
     Bytes body;
-    uint64_t row_count;
-    uint64_t size_bytes;
-    int64_t time_us;
 } CatalogRecord;
 
-/* Dropping something drops all that it owns. */
-typedef enum ChangeKind {
-    CHANGE_ADD_DATABASE,  /* id, name */
-    CHANGE_DROP_DATABASE, /* id */
-    CHANGE_ADD_TABLE,     /* id, owner_id, name, body: its schema */
-    CHANGE_DROP_TABLE,    /* id */
-    CHANGE_EMPTY_TABLE,   /* id */
-    CHANGE_ADD_SEGMENT,   /* id, owner_id, row_count, size_bytes, body: its image, if it has one */
-    CHANGE_DROP_SEGMENT,  /* id */
-    CHANGE_ADD_LABEL,     /* id: its transaction, owner_id, name, time_us */
-    CHANGE_EXPIRE_LABELS, /* time_us: those from before it */
-    CHANGE_RESERVE_IDS,   /* id: the lowest that has not been handed out */
-    CHANGE_KIND_COUNT,
-} ChangeKind;
+/* Which records a pattern stands for: those whose keys agree with its own up to that part. */
+typedef enum RecordMatch {
+    MATCH_KEY,
+    MATCH_ID,
+    MATCH_KIND,
+    MATCH_OWNER,
+    MATCH_EXPIRED, /* Any that expire before it does. */
+    MATCH_COUNT,
+} RecordMatch;
 
+/* Adds or replaces the record, or removes all that it matches. */
 typedef struct CatalogChange {
-    ChangeKind kind;
     CatalogRecord record;
+    bool removes;
+    RecordMatch match;
 } CatalogChange;
-
-/* What the key must hold, and after the arrow what each record found does. */
-typedef enum LookupKind {
-    LOOKUP_DATABASES,    /* -> id, name */
-    LOOKUP_TABLES,       /* owner_id -> id, name */
-    LOOKUP_SCHEMA,       /* id -> body */
-    LOOKUP_SEGMENTS,     /* owner_id -> all of each, in order of id */
-    LOOKUP_ALL_SEGMENTS, /* -> id, size_bytes: of its image, so zero for one in a file */
-    LOOKUP_LABEL,        /* owner_id, name -> id */
-    LOOKUP_OLD_LABEL,    /* time_us -> id of some label from before it */
-    LOOKUP_FREE_ID,      /* -> id */
-    LOOKUP_KIND_COUNT,
-} LookupKind;
 
 /* `record` lasts for the call. */
 typedef Status (*CatalogVisitor)(void *context, const CatalogRecord *record);
 
-/* The visitor whose context is a uint64_t. */
-MUST_CHECK static inline Status catalog_keep_id(void *id, const CatalogRecord *record) {
-    *(uint64_t *)id = record->id;
-    return OK;
-}
-
 typedef struct CatalogBackEnd {
-    /* A failure to write leaves the outcome unknown until the catalog is opened again. */
+    /* A failure to write leaves the outcome unknown until the next commit succeeds, which undoes
+     * it, or the catalog is opened again. */
     MUST_CHECK Status (*commit)(Catalog *catalog, const CatalogChange *changes, size_t count);
-    MUST_CHECK Status (*look_up)(Catalog *catalog, LookupKind kind, CatalogRecord key,
+    MUST_CHECK Status (*look_up)(Catalog *catalog, RecordMatch match, const CatalogRecord *pattern,
                                  CatalogVisitor visit, void *context);
+    MUST_CHECK Status (*measure)(Catalog *catalog, RecordMatch match, const CatalogRecord *pattern,
+                                 uint64_t *body_bytes);
+    /* Reads all of it. */
+    MUST_CHECK Status (*verify)(Catalog *catalog);
     void (*close)(Catalog *catalog);
 } CatalogBackEnd;
 

@@ -63,6 +63,11 @@ const char *schema_property(const TableSchema *schema, const char *name) {
     return NULL;
 }
 
+bool column_has_default(const ColumnDef *column) {
+    return column->is_nullable || column->default_kind > DEFAULT_NULL ||
+           column->is_auto_increment || column->generator != NULL || type_is_sketch(column->type);
+}
+
 size_t schema_visible_count(const TableSchema *schema) {
     size_t count = schema->column_count;
     while (count > 0 && schema->columns[count - 1].is_hidden) {
@@ -71,40 +76,42 @@ size_t schema_visible_count(const TableSchema *schema) {
     return count;
 }
 
-/* Whether every stored value of `old` is, as it stands, the same value of `new`. */
-static bool only_widens(Type old, Type new) {
-    if (type_is_integer(old) && type_is_integer(new)) {
-        return new.id >= old.id;
+/* Whether every stored value of `older` is, as it stands, the same value of `newer`. */
+static bool only_widens(Type older, Type newer) {
+    if (type_is_integer(older) && type_is_integer(newer)) {
+        return newer.id >= older.id;
     }
-    if (type_is_text(old) && type_is_text(new)) {
-        return new.id == TYPE_STRING || (old.id != TYPE_STRING && new.length >= old.length);
+    if (type_is_text(older) && type_is_text(newer)) {
+        return newer.id == TYPE_STRING || (older.id != TYPE_STRING && newer.length >= older.length);
     }
-    if (old.id == TYPE_DECIMAL && new.id == TYPE_DECIMAL) {
-        return new.scale == old.scale &&new.precision >= old.precision;
+    if (older.id == TYPE_DECIMAL && newer.id == TYPE_DECIMAL) {
+        return newer.scale == older.scale && newer.precision >= older.precision;
     }
-    if (old.id == TYPE_DATETIME && new.id == TYPE_DATETIME) {
-        return new.scale >= old.scale;
+    if (older.id == TYPE_DATETIME && newer.id == TYPE_DATETIME) {
+        return newer.scale >= older.scale;
     }
-    return type_equal(old, new) || (old.id == TYPE_FLOAT && new.id == TYPE_DOUBLE);
+    return type_equal(older, newer) || (older.id == TYPE_FLOAT && newer.id == TYPE_DOUBLE);
 }
 
-static bool keeps_column(const ColumnDef *old, const ColumnDef *new) {
+static bool keeps_column(const ColumnDef *older, const ColumnDef *newer) {
     /* A sum that has wrapped around in some segments would not in others. */
-    bool sums_alike = old->fold != FOLD_SUM || type_layout(old->type) == type_layout(new->type);
-    return only_widens(old->type, new->type) && sums_alike && old->fold == new->fold &&
-           (new->is_nullable || !old->is_nullable);
+    bool sums_alike =
+        older->fold != FOLD_SUM || type_layout(older->type) == type_layout(newer->type);
+    return only_widens(older->type, newer->type) && sums_alike && older->fold == newer->fold &&
+           (newer->is_nullable || !older->is_nullable);
 }
 
-bool schema_keeps_segments(const TableSchema *old, const TableSchema *new) {
-    if (old->model != new->model || old->key_count != new->key_count) {
+bool schema_keeps_segments(const TableSchema *older, const TableSchema *newer) {
+    if (older->model != newer->model || older->key_count != newer->key_count) {
         return false;
     }
-    for (size_t position = 0; position < new->column_count; position++) {
-        const ColumnDef *column = &new->columns[position];
-        bool is_in_place = position < old->column_count && old->columns[position].id == column->id;
+    for (size_t position = 0; position < newer->column_count; position++) {
+        const ColumnDef *column = &newer->columns[position];
+        bool is_in_place =
+            position < older->column_count && older->columns[position].id == column->id;
         const ColumnDef *before =
-            is_in_place ? &old->columns[position] : schema_column_by_id(old, column->id);
-        if (position < new->key_count && !is_in_place) {
+            is_in_place ? &older->columns[position] : schema_column_by_id(older, column->id);
+        if (position < newer->key_count && !is_in_place) {
             return false;
         }
         if (before != NULL ? !keeps_column(before, column) : column->generator != NULL) {

@@ -138,6 +138,8 @@ const ColumnDef *schema_delete_sign(const TableSchema *schema);
 const ColumnDef *schema_partition_column(const TableSchema *schema, size_t rank);
 const char *schema_property(const TableSchema *schema, const char *name);
 
+/* Whether a new row can do without a value for it. */
+bool column_has_default(const ColumnDef *column);
 size_t schema_visible_count(const TableSchema *schema);
-/* Whether segments that were written under `old` can be read as they are under `new`. */
-bool schema_keeps_segments(const TableSchema *old, const TableSchema *new);
+/* Whether segments that were written under `older` can be read as they are under `newer`. */
+bool schema_keeps_segments(const TableSchema *older, const TableSchema *newer);

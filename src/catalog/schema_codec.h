@@ -3,9 +3,15 @@
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
+#include "catalog/partition.h"
 #include "catalog/schema.h"
 #include "io/output.h"
 
 void schema_encode(Output *output, const TableSchema *schema);
 /* Everything that `*out` points to lies in `arena`. */
 MUST_CHECK Status schema_decode(Bytes stored, Arena *arena, TableSchema *out);
+
+/* All but its id. */
+void partition_encode(Output *output, const PartitionScheme *scheme, const PartitionDef *partition);
+/* Bytes that make no sense overrun the reader. */
+PartitionDef partition_decode(Reader *reader, const PartitionScheme *scheme, Arena *arena);

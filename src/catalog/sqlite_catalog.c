@@ -15,58 +15,45 @@ enum {
     CATALOG_VERSION = 1
 };
 
+/* One tree holds everything, so that a small commit changes one page of it. */
 static const char CREATE_TABLES[] =
-    "CREATE TABLE databases (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);"
-    "CREATE TABLE tables (id INTEGER PRIMARY KEY,"
-    "  database_id INTEGER NOT NULL REFERENCES databases ON DELETE CASCADE,"
-    "  name TEXT NOT NULL, definition BLOB NOT NULL, UNIQUE (database_id, name));"
-    "CREATE TABLE segments (id INTEGER PRIMARY KEY,"
-    "  table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE,"
-    "  row_count INTEGER NOT NULL, size_bytes INTEGER NOT NULL, image_bytes INTEGER NOT NULL,"
-    "  image BLOB);"
-    "CREATE INDEX segments_by_table ON segments (table_id, id, image_bytes);"
-    "CREATE TABLE labels (database_id INTEGER NOT NULL REFERENCES databases ON DELETE CASCADE,"
-    "  name TEXT NOT NULL, transaction_id INTEGER NOT NULL, time_us INTEGER NOT NULL,"
-    "  PRIMARY KEY (database_id, name)) WITHOUT ROWID;"
-    "CREATE TABLE counters (free_id INTEGER NOT NULL);"
-    "INSERT INTO counters VALUES (1);";
+    "CREATE TABLE records (owner_id INTEGER, kind INTEGER, id INTEGER, version INTEGER, name TEXT,"
+    "  expires_us INTEGER, body BLOB, PRIMARY KEY (owner_id, kind, id, version, name))"
+    "  WITHOUT ROWID;"
+    "CREATE INDEX records_by_expiry ON records (expires_us) WHERE expires_us > 0;";
 
 /* A record's fields are the parameters ?1 to ?7 and the columns of a result, in this order. */
 typedef enum Field {
-    FIELD_ID,
-    FIELD_NAME,
-    FIELD_BODY,
-    FIELD_SIZE_BYTES,
-    FIELD_ROW_COUNT,
     FIELD_OWNER_ID,
-    FIELD_TIME_US,
+    FIELD_KIND,
+    FIELD_ID,
+    FIELD_VERSION,
+    FIELD_NAME,
+    FIELD_EXPIRES_US,
+    FIELD_BODY,
 } Field;
 
-static const char *const CHANGES[CHANGE_KIND_COUNT] = {
-    [CHANGE_ADD_DATABASE] = "INSERT INTO databases VALUES (?1, ?2)",
-    [CHANGE_DROP_DATABASE] = "DELETE FROM databases WHERE id = ?1",
-    [CHANGE_ADD_TABLE] = "INSERT INTO tables VALUES (?1, ?6, ?2, ?3)",
-    [CHANGE_DROP_TABLE] = "DELETE FROM tables WHERE id = ?1",
-    [CHANGE_EMPTY_TABLE] = "DELETE FROM segments WHERE table_id = ?1",
-    [CHANGE_ADD_SEGMENT] =
-        "INSERT INTO segments VALUES (?1, ?6, ?5, ?4, ifnull(length(?3), 0), ?3)",
-    [CHANGE_DROP_SEGMENT] = "DELETE FROM segments WHERE id = ?1",
-    [CHANGE_ADD_LABEL] = "INSERT INTO labels VALUES (?6, ?2, ?1, ?7)",
-    [CHANGE_EXPIRE_LABELS] = "DELETE FROM labels WHERE time_us < ?7",
-    [CHANGE_RESERVE_IDS] = "UPDATE counters SET free_id = max(free_id, ?1)",
+typedef enum Action {
+    ACTION_PUT,
+    ACTION_REMOVE,
+    ACTION_READ,
+    ACTION_MEASURE,
+    ACTION_COUNT,
+} Action;
+
+static const char *const ACTIONS[ACTION_COUNT] = {
+    [ACTION_PUT] = "INSERT OR REPLACE INTO records VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+    [ACTION_REMOVE] = "DELETE FROM records",
+    [ACTION_READ] = "SELECT * FROM records",
+    [ACTION_MEASURE] = "SELECT 0, 0, total(length(body)) FROM records",
 };
 
-static const char *const LOOKUPS[LOOKUP_KIND_COUNT] = {
-    [LOOKUP_DATABASES] = "SELECT id, name FROM databases",
-    [LOOKUP_TABLES] = "SELECT id, name FROM tables WHERE database_id = ?6",
-    [LOOKUP_SCHEMA] = "SELECT id, name, definition FROM tables WHERE id = ?1",
-    [LOOKUP_SEGMENTS] =
-        "SELECT id, NULL, image, size_bytes, row_count FROM segments WHERE table_id=?6 ORDER BY id",
-    [LOOKUP_ALL_SEGMENTS] =
-        "SELECT id, NULL, NULL, image_bytes FROM segments INDEXED BY segments_by_table",
-    [LOOKUP_LABEL] = "SELECT transaction_id FROM labels WHERE database_id = ?6 AND name = ?2",
-    [LOOKUP_OLD_LABEL] = "SELECT transaction_id FROM labels WHERE time_us < ?7 LIMIT 1",
-    [LOOKUP_FREE_ID] = "SELECT free_id FROM counters",
+static const char *const CONDITIONS[MATCH_COUNT] = {
+    [MATCH_KEY] = "owner_id = ?1 AND kind = ?2 AND id = ?3 AND version = ?4 AND name = ?5",
+    [MATCH_ID] = "owner_id = ?1 AND kind = ?2 AND id = ?3",
+    [MATCH_KIND] = "owner_id = ?1 AND kind = ?2",
+    [MATCH_OWNER] = "owner_id = ?1",
+    [MATCH_EXPIRED] = "expires_us > 0 AND expires_us < ?6",
 };
 
 typedef struct SqliteCatalog {
@@ -76,8 +63,9 @@ typedef struct SqliteCatalog {
     CatalogVfs vfs;
     sqlite3 *connection;
     /* Each is prepared on first use. */
-    sqlite3_stmt *changes[CHANGE_KIND_COUNT];
-    sqlite3_stmt *lookups[LOOKUP_KIND_COUNT];
+    sqlite3_stmt *statements[ACTION_COUNT][MATCH_COUNT];
+    sqlite3_stmt *begin;
+    sqlite3_stmt *end;
 } SqliteCatalog;
 
 MUST_CHECK static Status check(SqliteCatalog *catalog, int result) {
@@ -103,24 +91,28 @@ MUST_CHECK static Status execute(SqliteCatalog *catalog, const char *sql) {
 
 /* Binding to a parameter that the statement lacks does nothing. */
 static void bind_record(sqlite3_stmt *statement, const CatalogRecord *record) {
+    const RecordKey *key = &record->key;
     const void *body = record->body.length > 0 ? record->body.data : NULL;
-    sqlite3_bind_int64(statement, FIELD_ID + 1, (int64_t)record->id);
-    sqlite3_bind_text(statement, FIELD_NAME + 1, record->name, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, FIELD_OWNER_ID + 1, (int64_t)key->owner_id);
+    sqlite3_bind_int64(statement, FIELD_KIND + 1, key->kind);
+    sqlite3_bind_int64(statement, FIELD_ID + 1, (int64_t)key->id);
+    sqlite3_bind_int64(statement, FIELD_VERSION + 1, (int64_t)key->version);
+    sqlite3_bind_text(statement, FIELD_NAME + 1, key->name != NULL ? key->name : "", -1,
+                      SQLITE_STATIC);
+    sqlite3_bind_int64(statement, FIELD_EXPIRES_US + 1, record->expires_us);
     sqlite3_bind_blob64(statement, FIELD_BODY + 1, body, record->body.length, SQLITE_STATIC);
-    sqlite3_bind_int64(statement, FIELD_SIZE_BYTES + 1, (int64_t)record->size_bytes);
-    sqlite3_bind_int64(statement, FIELD_ROW_COUNT + 1, (int64_t)record->row_count);
-    sqlite3_bind_int64(statement, FIELD_OWNER_ID + 1, (int64_t)record->owner_id);
-    sqlite3_bind_int64(statement, FIELD_TIME_US + 1, record->time_us);
 }
 
 /* A column that the result lacks reads as NULL. */
 static CatalogRecord current_record(sqlite3_stmt *statement) {
     CatalogRecord record = {
-        .id = (uint64_t)sqlite3_column_int64(statement, FIELD_ID),
-        .name = (const char *)sqlite3_column_text(statement, FIELD_NAME),
+        .key = {.owner_id = (uint64_t)sqlite3_column_int64(statement, FIELD_OWNER_ID),
+                .kind = (RecordKind)sqlite3_column_int(statement, FIELD_KIND),
+                .id = (uint64_t)sqlite3_column_int64(statement, FIELD_ID),
+                .version = (uint64_t)sqlite3_column_int64(statement, FIELD_VERSION),
+                .name = (const char *)sqlite3_column_text(statement, FIELD_NAME)},
+        .expires_us = sqlite3_column_int64(statement, FIELD_EXPIRES_US),
         .body.data = sqlite3_column_blob(statement, FIELD_BODY),
-        .size_bytes = (uint64_t)sqlite3_column_int64(statement, FIELD_SIZE_BYTES),
-        .row_count = (uint64_t)sqlite3_column_int64(statement, FIELD_ROW_COUNT),
     };
     record.body.length = (size_t)sqlite3_column_bytes(statement, FIELD_BODY);
     return record;
@@ -145,16 +137,27 @@ MUST_CHECK static Status run(SqliteCatalog *catalog, const char *sql, sqlite3_st
     return status;
 }
 
+MUST_CHECK static Status act(SqliteCatalog *catalog, Action action, RecordMatch match,
+                             const CatalogRecord *record, CatalogVisitor visit, void *context) {
+    sqlite3_stmt **statement = &catalog->statements[action][match];
+    const char *sql = ACTIONS[action];
+    if (*statement == NULL && action != ACTION_PUT) {
+        sql = arena_printf(catalog->arena, "%s WHERE %s", sql, CONDITIONS[match]);
+    }
+    return run(catalog, sql, statement, record, visit, context);
+}
+
 MUST_CHECK static Status sqlite_commit(Catalog *base, const CatalogChange *changes, size_t count) {
+    static const CatalogRecord none;
     SqliteCatalog *catalog = (SqliteCatalog *)base;
-    Status status = execute(catalog, "BEGIN");
-    for (size_t i = 0; i < count && status == OK; i++) {
-        ChangeKind kind = changes[i].kind;
-        status =
-            run(catalog, CHANGES[kind], &catalog->changes[kind], &changes[i].record, NULL, NULL);
+    Status status = run(catalog, "BEGIN", &catalog->begin, &none, NULL, NULL);
+    for (const CatalogChange *change = changes; change < changes + count && status == OK;
+         change++) {
+        status = act(catalog, change->removes ? ACTION_REMOVE : ACTION_PUT, change->match,
+                     &change->record, NULL, NULL);
     }
     if (status == OK) {
-        status = execute(catalog, "COMMIT");
+        status = run(catalog, "COMMIT", &catalog->end, &none, NULL, NULL);
     }
     if (!sqlite3_get_autocommit(catalog->connection)) {
         sqlite3_exec(catalog->connection, "ROLLBACK", NULL, NULL, NULL);
@@ -162,20 +165,52 @@ MUST_CHECK static Status sqlite_commit(Catalog *base, const CatalogChange *chang
     return status;
 }
 
-MUST_CHECK static Status sqlite_look_up(Catalog *base, LookupKind kind, CatalogRecord key,
-                                        CatalogVisitor visit, void *context) {
-    SqliteCatalog *catalog = (SqliteCatalog *)base;
-    return run(catalog, LOOKUPS[kind], &catalog->lookups[kind], &key, visit, context);
+MUST_CHECK static Status sqlite_look_up(Catalog *base, RecordMatch match,
+                                        const CatalogRecord *pattern, CatalogVisitor visit,
+                                        void *context) {
+    return act((SqliteCatalog *)base, ACTION_READ, match, pattern, visit, context);
+}
+
+MUST_CHECK static Status keep_id(void *id, const CatalogRecord *record) {
+    *(uint64_t *)id = record->key.id;
+    return OK;
+}
+
+MUST_CHECK static Status sqlite_measure(Catalog *base, RecordMatch match,
+                                        const CatalogRecord *pattern, uint64_t *body_bytes) {
+    return act((SqliteCatalog *)base, ACTION_MEASURE, match, pattern, keep_id, body_bytes);
+}
+
+MUST_CHECK static Status run_once(SqliteCatalog *catalog, const char *sql, CatalogVisitor visit,
+                                  void *context) {
+    sqlite3_stmt *statement = NULL;
+    Status status = run(catalog, sql, &statement, &(CatalogRecord){0}, visit, context);
+    sqlite3_finalize(statement);
+    return status;
+}
+
+MUST_CHECK static Status report_fault(void *context, const CatalogRecord *record) {
+    const SqliteCatalog *catalog = context;
+    return fail(ER_TABLE_CORRUPT, "The catalog '%s' is damaged: %s", catalog->path,
+                record->key.name);
+}
+
+MUST_CHECK static Status sqlite_verify(Catalog *base) {
+    return run_once((SqliteCatalog *)base,
+                    "SELECT 0, 0, 0, 0, integrity_check FROM pragma_integrity_check"
+                    "  WHERE integrity_check <> 'ok'",
+                    report_fault, base);
 }
 
 static void sqlite_close(Catalog *base) {
     SqliteCatalog *catalog = (SqliteCatalog *)base;
-    for (size_t kind = 0; kind < CHANGE_KIND_COUNT; kind++) {
-        sqlite3_finalize(catalog->changes[kind]);
+    for (size_t action = 0; action < ACTION_COUNT; action++) {
+        for (size_t match = 0; match < MATCH_COUNT; match++) {
+            sqlite3_finalize(catalog->statements[action][match]);
+        }
     }
-    for (size_t kind = 0; kind < LOOKUP_KIND_COUNT; kind++) {
-        sqlite3_finalize(catalog->lookups[kind]);
-    }
+    sqlite3_finalize(catalog->begin);
+    sqlite3_finalize(catalog->end);
     sqlite3_close(catalog->connection);
     catalog_vfs_unregister(&catalog->vfs);
     arena_destroy(catalog->arena);
@@ -184,16 +219,10 @@ static void sqlite_close(Catalog *base) {
 static const CatalogBackEnd SQLITE_BACK_END = {
     .commit = sqlite_commit,
     .look_up = sqlite_look_up,
+    .measure = sqlite_measure,
+    .verify = sqlite_verify,
     .close = sqlite_close,
 };
-
-MUST_CHECK static Status read_version(SqliteCatalog *catalog, uint64_t *out) {
-    sqlite3_stmt *statement = NULL;
-    Status status =
-        run(catalog, "PRAGMA user_version", &statement, &(CatalogRecord){0}, catalog_keep_id, out);
-    sqlite3_finalize(statement);
-    return status;
-}
 
 MUST_CHECK static Status connect(SqliteCatalog *catalog, bool may_create) {
     Arena *arena = catalog->arena;
@@ -206,7 +235,7 @@ MUST_CHECK static Status connect(SqliteCatalog *catalog, bool may_create) {
     int reserved_bytes = CATALOG_CHECKSUM_BYTES;
     sqlite3_file_control(catalog->connection, NULL, SQLITE_FCNTL_RESERVE_BYTES, &reserved_bytes);
     uint64_t version = 0;
-    TRY(read_version(catalog, &version));
+    TRY(run_once(catalog, "SELECT 0, 0, user_version FROM pragma_user_version", keep_id, &version));
     if (version == 0 && !may_create) {
         return fail(ER_TABLE_CORRUPT,
                     "The catalog '%s' is missing or empty, yet there are segments", catalog->path);
@@ -216,7 +245,7 @@ MUST_CHECK static Status connect(SqliteCatalog *catalog, bool may_create) {
                     "The catalog '%s' has format version %d, and this build reads only %d",
                     catalog->path, (int)version, CATALOG_VERSION);
     }
-    TRY(execute(catalog, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+    TRY(execute(catalog, "PRAGMA synchronous = FULL;"
                          "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF;"
                          "PRAGMA journal_size_limit = 4194304"));
     if (version != 0) {

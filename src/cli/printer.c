@@ -10,6 +10,7 @@
 #include "types/text_output.h"
 #include "types/type.h"
 #include "types/value.h"
+#include "vector/nested.h"
 #include "vector/vector.h"
 
 #include <errno.h>
@@ -133,13 +134,20 @@ static Status on_columns(void *context, const ResultColumn *columns, size_t colu
 
 static Status on_rows(void *context, const Batch *batch) {
     Printer *printer = context;
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    Vector *shown = arena_copy(arena, batch->columns, batch->column_count * sizeof *shown);
+    for (size_t index = 0; index < printer->column_count; index++) {
+        TRY(vector_show(arena, NULL, printer->columns[index].type, batch->row_count,
+                        &shown[index]));
+    }
     for (size_t row = 0; row < batch->row_count; row++) {
         for (size_t index = 0; index < printer->column_count; index++) {
             char scratch[VALUE_TEXT_BYTES];
-            Value value = vector_value(&batch->columns[index], row);
+            Type type = printer->columns[index].type;
+            type = type_is_packed(type) ? type_of(TYPE_STRING) : type;
+            Value value = vector_value(&shown[index], row);
             print_cell(printer, index,
-                       value.is_null ? bytes_of("NULL")
-                                     : format_value(printer->columns[index].type, &value, scratch));
+                       value.is_null ? bytes_of("NULL") : format_value(type, &value, scratch));
         }
         if (printer->is_holding && printer->held_bytes > HELD_BYTES_MAX) {
             print_held(printer);

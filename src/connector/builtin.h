@@ -3,13 +3,11 @@
 #include "base/query.h"
 #include "catalog/schema.h"
 #include "connector/connector.h"
-#include "table/store.h"
 #include "types/value.h"
 
 #include <stddef.h>
 #include <stdint.h>
 
-const Relation *relation_of_table(Query *query, const char *name, Snapshot *snapshot);
 /* One BIGINT column, `number`, counting from zero. */
 const Relation *relation_of_numbers(Query *query, int64_t row_count);
 /* `values` holds one row after another. It and `columns` must last until the query ends. */

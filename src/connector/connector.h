@@ -5,6 +5,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
+#include "expr/expr.h"
 #include "types/value.h"
 #include "vector/column.h"
 #include "vector/vector.h"
@@ -31,8 +32,11 @@ typedef struct ScanRequest {
      * into this list. */
     const size_t *columns;
     size_t column_count;
-    size_t slot_count;       /* The most cursors there will be. */
-    bool prefers_last_first; /* Morsels are best offered from the end backwards. */
+    /* The executor applies these; a connector may use them to skip work. */
+    ExprList filters;
+    const ColumnId *column_ids; /* How they name each of `columns`. */
+    size_t slot_count;          /* The most cursors there will be. */
+    bool prefers_last_first;    /* Morsels are best offered from the end backwards. */
 } ScanRequest;
 
 typedef enum MorselState {
@@ -81,6 +85,11 @@ typedef struct Connector {
 
     /* The rest are optional. */
 
+    /* A mask of the morsel's rows that exist, or NULL if all do. */
+    const uint64_t *(*live_rows)(Cursor *cursor);
+    /* For a source whose rows have an order: at least the number of rows before the morsel, and at
+     * most that of the next one less its own. */
+    uint64_t (*place)(Cursor *cursor);
     /* The morsel's zone map. */
     Bounds (*bounds)(Cursor *cursor, size_t column);
     /* Clears the bits of the morsel's rows that fail `test`, working on encoded data. If it cannot

@@ -68,6 +68,7 @@ static const Connector NUMBERS_CONNECTOR = {
     .open_cursor = row_range_open_cursor,
     .close_cursor = row_range_close_cursor,
     .next = row_range_next,
+    .place = row_range_place,
     .read = read_numbers,
     .bounds = morsel_bounds,
     .statistics = statistics,

@@ -41,6 +41,10 @@ void row_range_close_cursor(Cursor *cursor) {
     free(cursor);
 }
 
+uint64_t row_range_place(Cursor *cursor) {
+    return ((const RangeCursor *)cursor)->first_row;
+}
+
 Status row_range_next(Cursor *base, MorselState *state, size_t *row_count) {
     RangeCursor *cursor = (RangeCursor *)base;
     uint64_t first_row = atomic_fetch_add(&cursor->scan->next_row, MORSEL_ROWS_MAX);

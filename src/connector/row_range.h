@@ -20,4 +20,5 @@ MUST_CHECK Status row_range_open(Query *query, const ScanRequest *request, Scan 
                                  size_t *slot_count);
 MUST_CHECK Status row_range_open_cursor(Scan *scan, size_t slot, Cursor **out);
 void row_range_close_cursor(Cursor *cursor);
+uint64_t row_range_place(Cursor *cursor);
 MUST_CHECK Status row_range_next(Cursor *cursor, MorselState *state, size_t *row_count);

@@ -38,6 +38,7 @@ static const Connector VALUES_CONNECTOR = {
     .open_cursor = row_range_open_cursor,
     .close_cursor = row_range_close_cursor,
     .next = row_range_next,
+    .place = row_range_place,
     .read = read_values,
 };
 

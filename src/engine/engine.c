@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "engine/admission.h"
+#include "engine/compactor.h"
 #include "engine/define/upkeep.h"
 #include "engine/session.h"
 #include "engine/state.h"
@@ -49,6 +50,9 @@ static void maintain_store(void *context) {
 static const Chore chores[] = {
     {.name = "sessions", .period_ms = 10, .run = watch_sessions},
     {.name = "memory", .period_ms = 10000, .run = trim_memory},
+};
+
+static const Chore slow_chores[] = {
     {.name = "store", .period_ms = 60000, .run = maintain_store},
 };
 
@@ -81,6 +85,8 @@ MUST_CHECK static Status start(Engine *engine, const EngineOptions *options) {
     TRY(variables_restore(engine));
     TRY(pool_open(options->thread_count != 0 ? options->thread_count : thread_processor_count(),
                   &engine->pool));
+    engine->compactor = compactor_open(engine);
+    TRY(daemon_start(slow_chores, COUNT_OF(slow_chores), engine, &engine->upkeep));
     return daemon_start(chores, COUNT_OF(chores), engine, &engine->daemon);
 }
 
@@ -112,6 +118,8 @@ void engine_close(Engine *engine) {
     }
     ASSERT(engine->sessions == NULL);
     daemon_stop(engine->daemon);
+    daemon_stop(engine->upkeep);
+    compactor_close(engine->compactor);
     pool_close(engine->pool);
     store_close(engine->store);
     free(engine);

@@ -13,6 +13,7 @@
 #include "engine/engine.h"
 #include "engine/state.h"
 #include "engine/statement/statement.h"
+#include "engine/statement/transaction.h"
 #include "engine/statement/variables.h"
 #include "engine/warnings.h"
 #include "sql/ast_statement.h"
@@ -63,6 +64,7 @@ void session_close(Session *session) {
     *link = session->next;
     mutex_unlock(&session->engine->lock);
     ASSERT(session->query == NULL);
+    session_roll_back(session);
     variables_clear(session);
     warnings_clear(&session->warnings);
     free(session->database);
@@ -115,8 +117,7 @@ void session_forget_database(Session *session) {
 
 void session_reset(Session *session) {
     variables_clear(session);
-    session->is_in_transaction = false;
-    session->has_written = false;
+    session_roll_back(session);
     LOCK_GUARD(&session->engine->lock);
     session->settings = session->engine->defaults;
 }

@@ -26,7 +26,7 @@ typedef struct Completion {
     uint64_t affected_rows;
     const char *info; /* Or NULL. */
     uint16_t warning_count;
-    bool has_more;    /* Another statement follows in the same text. */
+    bool has_more; /* Another statement follows in the same text. */
 } Completion;
 
 /* Where a statement's answer goes: `columns` and any number of `rows` if it has a result set, and
@@ -49,6 +49,7 @@ const Settings *session_settings(const Session *session);
 /* Or NULL. */
 const char *session_database(const Session *session);
 MUST_CHECK Status session_use(Session *session, const char *database);
+bool session_is_in_transaction(const Session *session);
 /* Restores the variables of a new session. */
 void session_reset(Session *session);
 /* Runs the statements of `sql` in turn, stopping at the first that fails. */

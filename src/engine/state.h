@@ -24,6 +24,8 @@ struct Engine {
     Store *store;
     Pool *pool;
     Daemon *daemon;
+    Daemon *upkeep; /* For periodic work that may be slow. */
+    struct Compactor *compactor;
     int64_t started_ns;
     Endpoints endpoints; /* Set before any session opens. */
 
@@ -43,8 +45,8 @@ struct Session {
     Settings settings;
     struct UserVariable *variables;
     Warnings warnings;
-    bool is_in_transaction;
-    bool has_written; /* Since BEGIN. */
+    struct Transaction *transaction; /* NULL unless BEGIN has opened one. */
+    char *unclaimed_label;           /* That of BEGIN, until the first write names a database. */
 
     /* Shared: its own thread writes these under the engine's lock, and others read them so. */
     Session *next;

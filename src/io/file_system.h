@@ -41,10 +41,15 @@ struct FileSystem {
     MUST_CHECK Status (*truncate)(File *file, uint64_t size_bytes);
     /* Excludes other processes until the file is closed. ER_CANT_LOCK if one came first. */
     MUST_CHECK Status (*lock)(File *file);
+    /* All of a file that is not empty, read-only. The mapping outlives the file and its name. */
+    MUST_CHECK Status (*map)(File *file, Bytes *out);
+    void (*unmap)(Bytes mapping);
 
     bool (*exists)(const char *path);
     /* A file that is already gone is no error. */
     MUST_CHECK Status (*remove)(const char *path);
+    /* Replaces any file at `new_path` in one step. */
+    MUST_CHECK Status (*rename)(const char *path, const char *new_path);
     /* Durably creates the directory and its missing parents. */
     MUST_CHECK Status (*make_directory)(const char *path);
     MUST_CHECK Status (*sync_directory)(const char *path);

@@ -11,9 +11,11 @@
 #include <libgen.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -128,6 +130,21 @@ static Status local_lock(File *file) {
     return OK;
 }
 
+static Status local_map(File *file, Bytes *out) {
+    uint64_t size_bytes = 0;
+    TRY(local_size(file, &size_bytes));
+    void *data = mmap(NULL, size_bytes, PROT_READ, MAP_SHARED, descriptor_of(file), 0);
+    if (data == MAP_FAILED) {
+        return fail_with_errno(ER_ERROR_ON_READ, "map", file->path);
+    }
+    *out = bytes_at(data, size_bytes);
+    return OK;
+}
+
+static void local_unmap(Bytes mapping) {
+    munmap((void *)mapping.data, mapping.length);
+}
+
 static bool local_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
@@ -137,6 +154,10 @@ static Status local_remove(const char *path) {
         return fail_with_errno(ER_ERROR_ON_WRITE, "remove", path);
     }
     return OK;
+}
+
+static Status local_rename(const char *path, const char *new_path) {
+    return rename(path, new_path) == 0 ? OK : fail_with_errno(ER_ERROR_ON_WRITE, "rename", path);
 }
 
 static Status local_sync_directory(const char *path) {
@@ -187,8 +208,11 @@ const FileSystem local_file_system = {
     .size = local_size,
     .truncate = local_truncate,
     .lock = local_lock,
+    .map = local_map,
+    .unmap = local_unmap,
     .exists = local_exists,
     .remove = local_remove,
+    .rename = local_rename,
     .make_directory = local_make_directory,
     .sync_directory = local_sync_directory,
     .list = local_list,

@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "base/buffer.h"
+#include "base/hash.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/status.h"
@@ -11,10 +12,17 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+enum {
+    FIRST_BUCKET_COUNT = 256
+};
+
 struct CachedPage {
     PageCache *cache;
-    CacheSlot *slot;
-    CachedPage *older; /* Pages that are not pinned form a ring. */
+    PageKey key;
+    CachedPage *next_in_bucket;
+    CachedPage *next_of_owner;
+    CachedPage **link_of_owner; /* What points at it in its owner's list. */
+    CachedPage *older;          /* Pages that are not pinned form a ring. */
     CachedPage *newer;
     size_t pin_count;
     bool is_loading;
@@ -23,9 +31,12 @@ struct CachedPage {
 
 struct PageCache {
     Budget *budget;
-    Mutex lock; /* Guards every slot and page. Never held while charging or across I/O. */
+    Mutex lock; /* Guards every owner and page. Never held while charging or across I/O. */
     Condition loaded;
     CachedPage ring; /* Its `newer` is the oldest page. */
+    CachedPage **buckets;
+    size_t bucket_count; /* A power of two. */
+    size_t page_count;
     atomic_size_t idle_bytes;
 };
 
@@ -48,8 +59,59 @@ static void join_ring(CachedPage *page) {
     page->cache->idle_bytes += page_bytes(page);
 }
 
+/* What points at the page with that key, or the end of its bucket. */
+static CachedPage **find_link(const PageCache *cache, PageKey key) {
+    uint64_t hash = hash_combine(hash_u64((uintptr_t)key.owner), key.number);
+    CachedPage **link = &cache->buckets[hash & (cache->bucket_count - 1)];
+    while (*link != NULL &&
+           ((*link)->key.owner != key.owner || (*link)->key.number != key.number)) {
+        link = &(*link)->next_in_bucket;
+    }
+    return link;
+}
+
+static void set_bucket_count(PageCache *cache, size_t bucket_count) {
+    CachedPage **old_buckets = cache->buckets;
+    size_t old_count = cache->bucket_count;
+    cache->buckets = heap_allocate(bucket_count * sizeof *cache->buckets);
+    cache->bucket_count = bucket_count;
+    for (size_t bucket = 0; bucket < old_count; bucket++) {
+        while (old_buckets[bucket] != NULL) {
+            CachedPage *page = old_buckets[bucket];
+            old_buckets[bucket] = page->next_in_bucket;
+            page->next_in_bucket = NULL;
+            *find_link(cache, page->key) = page;
+        }
+    }
+    free(old_buckets);
+}
+
+static CachedPage *add_page(PageCache *cache, PageKey key) {
+    if (++cache->page_count > cache->bucket_count) {
+        set_bucket_count(cache, cache->bucket_count * 2);
+    }
+    CachedPage *page = HEAP_NEW(CachedPage);
+    *page = (CachedPage){.cache = cache,
+                         .key = key,
+                         .next_of_owner = key.owner->pages,
+                         .link_of_owner = &key.owner->pages,
+                         .is_loading = true,
+                         .contents.budget = cache->budget};
+    if (page->next_of_owner != NULL) {
+        page->next_of_owner->link_of_owner = &page->next_of_owner;
+    }
+    key.owner->pages = page;
+    *find_link(cache, key) = page;
+    return page;
+}
+
 static void discard(CachedPage *page) {
-    page->slot->page = NULL;
+    *find_link(page->cache, page->key) = page->next_in_bucket;
+    *page->link_of_owner = page->next_of_owner;
+    if (page->next_of_owner != NULL) {
+        page->next_of_owner->link_of_owner = page->link_of_owner;
+    }
+    page->cache->page_count--;
     buffer_free(&page->contents);
     budget_release(page->cache->budget, sizeof *page);
     free(page);
@@ -74,6 +136,7 @@ PageCache *page_cache_create(Budget *budget) {
     cache->budget = budget;
     cache->ring.older = &cache->ring;
     cache->ring.newer = &cache->ring;
+    set_bucket_count(cache, FIRST_BUCKET_COUNT);
     if (budget != NULL) {
         budget->reclaim = reclaim;
         budget->reclaim_context = cache;
@@ -90,6 +153,7 @@ void page_cache_destroy(PageCache *cache) {
         cache->budget->reclaim = NULL;
         cache->budget->reclaim_context = NULL;
     }
+    free(cache->buckets);
     free(cache);
 }
 
@@ -97,26 +161,26 @@ size_t page_cache_idle_bytes(const PageCache *cache) {
     return cache->idle_bytes;
 }
 
-/* Pins the slot's page. If that is still to be loaded, the job is the caller's. */
-static CachedPage *claim(PageCache *cache, CacheSlot *slot) {
+/* Pins the page. If it is still to be loaded, the job is the caller's. */
+static CachedPage *claim(PageCache *cache, PageKey key) {
     LOCK_GUARD(&cache->lock);
-    while (slot->page != NULL && slot->page->is_loading) {
+    CachedPage *page = *find_link(cache, key);
+    while (page != NULL && page->is_loading) {
         condition_wait(&cache->loaded, &cache->lock);
+        page = *find_link(cache, key);
     }
-    if (slot->page == NULL) {
-        slot->page = HEAP_NEW(CachedPage);
-        *slot->page = (CachedPage){
-            .cache = cache, .slot = slot, .is_loading = true, .contents.budget = cache->budget};
-    } else if (slot->page->pin_count == 0) {
-        leave_ring(slot->page);
+    if (page == NULL) {
+        page = add_page(cache, key);
+    } else if (page->pin_count == 0) {
+        leave_ring(page);
     }
-    slot->page->pin_count++;
-    return slot->page;
+    page->pin_count++;
+    return page;
 }
 
-Status page_cache_pin(PageCache *cache, CacheSlot *slot, PageLoader load, void *context,
+Status page_cache_pin(PageCache *cache, PageKey key, PageLoader load, void *context,
                       CachedPage **out) {
-    CachedPage *page = claim(cache, slot);
+    CachedPage *page = claim(cache, key);
     if (page->is_loading) {
         budget_force(cache->budget, sizeof *page);
         Status status = load(context, &page->contents);
@@ -146,11 +210,12 @@ void page_cache_unpin(CachedPage **page) {
     }
 }
 
-void page_cache_empty_slot(PageCache *cache, CacheSlot *slot) {
+void page_cache_forget(PageCache *cache, PageOwner *owner) {
     LOCK_GUARD(&cache->lock);
-    if (slot->page != NULL) {
-        ASSERT(slot->page->pin_count == 0);
-        leave_ring(slot->page);
-        discard(slot->page);
+    for (CachedPage *page = owner->pages, *next = NULL; page != NULL; page = next) {
+        ASSERT(page->pin_count == 0);
+        next = page->next_of_owner;
+        leave_ring(page);
+        discard(page);
     }
 }

@@ -7,6 +7,8 @@
 #include "format/csv_syntax.h"
 #include "load/stream_load.h"
 #include "load/transform.h"
+#include "sql/ast.h"
+#include "sql/definition.h"
 #include "types/text_input.h"
 #include "types/time_zone.h"
 
@@ -162,6 +164,84 @@ static Status read_where(Header header, LoadOptions *options) {
     return blame(header, transform_read_condition(&options->transform, header.query, header.value));
 }
 
+static AstNameList split_names(Header header) {
+    AstNameList names = {0};
+    for (const char *next = header.value; *(next += strspn(next, ", `")) != '\0';) {
+        size_t length = strcspn(next, ", `");
+        LIST_PUSH(header.query->arena, &names,
+                  arena_text(header.query->arena, bytes_at(next, length)));
+        next += length;
+    }
+    return names;
+}
+
+static Status read_partitions(Header header, LoadOptions *options) {
+    options->partitions.names = split_names(header);
+    return OK;
+}
+
+static Status read_temporary_partitions(Header header, LoadOptions *options) {
+    if (options->partitions.names.count > 0) {
+        return fail(ER_WRONG_ARGUMENTS,
+                    "Headers [partitions] and [temporary_partitions] cannot both be given");
+    }
+    options->partitions = (AstPartitions){.names = split_names(header), .is_temporary = true};
+    return OK;
+}
+
+static Status read_hidden_columns(Header header, LoadOptions *options) {
+    options->hidden_columns = split_names(header);
+    return OK;
+}
+
+/* `choices` ends with NULL. */
+MUST_CHECK static Status read_choice(Header header, const char *const *choices, const char *wanted,
+                                     size_t *out) {
+    for (*out = 0; choices[*out] != NULL; ++*out) {
+        if (strcasecmp(header.value, choices[*out]) == 0) {
+            return OK;
+        }
+    }
+    return fail_header(header, wanted);
+}
+
+static Status read_merge_type(Header header, LoadOptions *options) {
+    size_t choice = 0;
+    TRY(read_choice(header, (const char *[]){"APPEND", "DELETE", "MERGE", NULL},
+                    "APPEND, DELETE or MERGE", &choice));
+    options->merge_type = (MergeType)choice;
+    return OK;
+}
+
+static Status read_delete(Header header, LoadOptions *options) {
+    return blame(header,
+                 parse_expression_text(header.query, header.value, &options->delete_condition));
+}
+
+static Status read_sequence_field(Header header, LoadOptions *options) {
+    options->sequence_field = header.value;
+    return OK;
+}
+
+static Status read_partial_columns(Header header, LoadOptions *options) {
+    return read_truth(header, &options->is_partial);
+}
+
+static Status read_update_mode(Header header, LoadOptions *options) {
+    size_t choice = 0;
+    TRY(read_choice(header, (const char *[]){"UPSERT", "UPDATE_FIXED_COLUMNS", NULL},
+                    "UPSERT or UPDATE_FIXED_COLUMNS", &choice));
+    options->is_partial = choice == 1;
+    return OK;
+}
+
+static Status read_new_key_behavior(Header header, LoadOptions *options) {
+    size_t choice = 0;
+    TRY(read_choice(header, (const char *[]){"APPEND", "ERROR", NULL}, "APPEND or ERROR", &choice));
+    options->refuses_new_keys = choice == 1;
+    return OK;
+}
+
 /* `format` overrides `skip_lines`, and so comes after it. */
 static const HeaderDef HEADERS[] = {
     {.name = "skip_lines", .read = read_skip_lines},
@@ -179,14 +259,15 @@ static const HeaderDef HEADERS[] = {
     {.name = "timeout", .read = read_timeout},
     {.name = "compress_type", .harmless_value = "plain"},
     {.name = "content-encoding", .harmless_value = "identity"},
-    {.name = "partitions"},
-    {.name = "temporary_partitions"},
-    {.name = "merge_type", .harmless_value = "append"},
-    {.name = "delete"},
-    {.name = "function_column.sequence_col"},
-    {.name = "hidden_columns"},
-    {.name = "partial_columns", .harmless_value = "false"},
-    {.name = "unique_key_update_mode", .harmless_value = "upsert"},
+    {.name = "partitions", .read = read_partitions},
+    {.name = "temporary_partitions", .read = read_temporary_partitions},
+    {.name = "merge_type", .read = read_merge_type},
+    {.name = "delete", .read = read_delete},
+    {.name = "function_column.sequence_col", .read = read_sequence_field},
+    {.name = "hidden_columns", .read = read_hidden_columns},
+    {.name = "partial_columns", .read = read_partial_columns},
+    {.name = "unique_key_update_mode", .read = read_update_mode},
+    {.name = "partial_update_new_key_behavior", .read = read_new_key_behavior},
     {.name = "two_phase_commit", .harmless_value = "false"},
     {.name = "negative", .harmless_value = "false"},
     {.name = "empty_field_as_null", .harmless_value = "false"},

@@ -5,9 +5,16 @@
 #include "format/csv_syntax.h"
 #include "load/stream_load.h"
 #include "load/transform.h"
+#include "sql/ast.h"
 
 #include <stdbool.h>
 #include <stdint.h>
+
+typedef enum MergeType {
+    MERGE_APPEND,
+    MERGE_DELETE, /* Every row deletes its key. */
+    MERGE_MERGE,  /* Those that meet `delete_condition` do. */
+} MergeType;
 
 typedef struct LoadOptions {
     const char *label; /* Or NULL, as are the next two. */
@@ -16,6 +23,13 @@ typedef struct LoadOptions {
     CsvDialect dialect;
     uint64_t header_lines;
     Transform transform;
+    AstPartitions partitions;
+    MergeType merge_type;
+    const AstExpr *delete_condition; /* Or NULL. */
+    const char *sequence_field;      /* Or NULL. */
+    AstNameList hidden_columns;
+    bool is_partial;
+    bool refuses_new_keys;
     double max_filter_ratio;
     bool is_strict;
     int64_t timeout_seconds; /* Zero for the session's. */

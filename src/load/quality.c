@@ -31,10 +31,7 @@ void load_quality_describe(LoadQuality *quality, uint64_t line, const char *form
 }
 
 const char *load_quality_first_error(const LoadQuality *quality) {
-    return atomic_load(&quality->first_bad_line) != 0
-               ? quality->first_error
-               : "After [columns] and [where], a NOT NULL column had a NULL or a string was too "
-                 "long";
+    return quality->first_error;
 }
 
 Status load_quality_check(LoadQuality *quality, double max_filter_ratio) {

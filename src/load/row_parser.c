@@ -12,6 +12,8 @@
 #include "kernel/delimit.h"
 #include "kernel/select.h"
 #include "load/quality.h"
+#include "types/packed/items.h"
+#include "types/packed_text.h"
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/utf8.h"
@@ -41,6 +43,7 @@ RowParser row_parser_create(const RowRules *rules, LoadQuality *quality, Budget 
         .columns = heap_allocate(rules->column_count * sizeof(Column)),
         .verdicts = {.budget = budget},
         .rows = {.budget = budget},
+        .packer = packer_create(budget),
     };
     for (size_t column = 0; column < rules->column_count; column++) {
         parser.columns[column] = column_create(type_layout(rules->columns[column].type), budget);
@@ -56,6 +59,7 @@ void row_parser_free(RowParser *parser) {
     csv_splitter_free(&parser->splitter);
     buffer_free(&parser->verdicts);
     buffer_free(&parser->rows);
+    packer_free(&parser->packer);
 }
 
 static bool suits_a_common_separator(Bytes text, size_t field_count) {
@@ -129,7 +133,19 @@ static void reject(RowParser *parser, size_t row, size_t column, Bytes text, Fla
     }
 }
 
-static Flaw read_value(const RowParser *parser, const ColumnDef *column, Bytes text, Value *out) {
+/* A packed value lies in the parser's packer, until the next. */
+static bool convert(RowParser *parser, Type type, Bytes text, Value *out) {
+    bool is_strict = parser->rules->options->is_strict;
+    if (!type_is_packed(type)) {
+        return parse_value(text, type, is_strict, parser->rules->time_zone, out);
+    }
+    packer_clear(&parser->packer);
+    bool is_valid = parse_packed(&parser->packer, text, type, is_strict, parser->rules->time_zone);
+    *out = (Value){.text = buffer_bytes(&parser->packer.bytes.buffer)};
+    return is_valid;
+}
+
+static Flaw read_value(RowParser *parser, const ColumnDef *column, Bytes text, Value *out) {
     bool is_strict = parser->rules->options->is_strict;
     bool is_text = type_is_text(column->type);
     if (text_is_null_marker(text) &&
@@ -137,7 +153,7 @@ static Flaw read_value(const RowParser *parser, const ColumnDef *column, Bytes t
         *out = (Value){.is_null = true};
         return column->is_nullable ? FLAW_NONE : FLAW_NULL;
     }
-    if (!parse_value(text, column->type, is_strict, parser->rules->time_zone, out)) {
+    if (!convert(parser, column->type, text, out)) {
         *out = (Value){.is_null = true};
         return column->is_nullable && !is_strict ? FLAW_NONE : FLAW_INVALID;
     }
@@ -165,7 +181,10 @@ MUST_CHECK static Status convert_column(RowParser *parser, size_t column) {
         Bytes text = text_column_value(&texts, leftovers[index]);
         Value value;
         Flaw flaw = read_value(parser, definition, text, &value);
-        if (flaw == FLAW_NONE) {
+        TRY(packer_status(&parser->packer));
+        if (flaw == FLAW_NONE && type_is_packed(definition->type)) {
+            TRY(column_set_value(out, leftovers[index], &value));
+        } else if (flaw == FLAW_NONE) {
             TRY(text_column_settle(out, leftovers[index], &value));
         } else {
             reject(parser, leftovers[index], column, text, flaw);

@@ -8,6 +8,7 @@
 #include "format/csv_splitter.h"
 #include "load/options.h"
 #include "load/quality.h"
+#include "types/packed/items.h"
 #include "vector/column.h"
 
 #include <stddef.h>
@@ -31,6 +32,7 @@ typedef struct RowParser {
     Buffer verdicts; /* A byte for each row of the window, which is 1 while it is good. */
     size_t bad_count;
     Buffer rows; /* A list of rows, for each step to use as it likes. */
+    Packer packer;
 } RowParser;
 
 RowParser row_parser_create(const RowRules *rules, LoadQuality *quality, Budget *budget);

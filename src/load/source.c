@@ -132,12 +132,17 @@ static Status read_column(Cursor *base, size_t column, RowSet rows, Column *scra
     return OK;
 }
 
+static uint64_t place_of_morsel(Cursor *base) {
+    return csv_splitter_line(&((BodyCursor *)base)->parser.splitter, 0);
+}
+
 static const Connector BODY_CONNECTOR = {
     .open = open_scan,
     .open_cursor = open_cursor,
     .close_cursor = close_cursor,
     .next = next_morsel,
     .read = read_column,
+    .place = place_of_morsel,
 };
 
 Status load_source_drain(LoadSource *source, const Query *query) {
@@ -163,13 +168,13 @@ static bool define_field(const TableSchema *schema, const Transform *transform, 
     }
     *out = *column;
     /* The condition may be there to keep NULLs out, so they are left for the writer to judge. */
-    out->is_nullable |= transform->condition != NULL;
+    out->is_nullable |= transform->condition != NULL || column->is_auto_increment;
     return true;
 }
 
 MUST_CHECK static Status check_names(const TableSchema *schema, const Transform *transform) {
     const AstNameList *names = &transform->field_names;
-    bool names_a_column = names->count == 0;
+    bool names_a_column = false;
     for (size_t field = 0; field < names->count; field++) {
         const char *name = names->items[field];
         bool is_column = schema_find_column(schema, name) != NULL;
@@ -192,13 +197,13 @@ Status load_source_open(LoadSource *source, Query *query, const TableSchema *sch
                         const LoadOptions *options) {
     TRY(check_names(schema, &options->transform));
     const AstNameList *names = &options->transform.field_names;
-    source->field_count = names->count > 0 ? names->count : schema->column_count;
+    source->field_count = names->count;
     ColumnDef *columns = ARENA_ARRAY(query->arena, ColumnDef, source->field_count);
     size_t *fields = ARENA_ARRAY(query->arena, size_t, source->field_count);
     const char **type_names = ARENA_ARRAY(query->arena, const char *, source->field_count);
     size_t count = 0;
     for (size_t field = 0; field < source->field_count; field++) {
-        const char *name = names->count > 0 ? names->items[field] : schema->columns[field].name;
+        const char *name = names->items[field];
         if (define_field(schema, &options->transform, name, &columns[count])) {
             type_names[count] = type_name(columns[count].type, query->arena);
             fields[count++] = field;

@@ -18,12 +18,14 @@
 #include "load/quality.h"
 #include "load/reply.h"
 #include "load/source.h"
+#include "load/table_model.h"
 #include "load/transform.h"
 #include "load/turn.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "table/store.h"
-#include "table/writer.h"
+#include "table/write/transaction.h"
+#include "table/write/writer.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -37,7 +39,7 @@ struct StreamLoad {
     LoadSource source;
     Cutter cutter;
     Chunk chunk;
-    TableWriter *writer;
+    Transaction *transaction;
     Plan *plan;
     Failure failure;
     LoadReply reply;
@@ -60,16 +62,18 @@ static void apply_settings(Query *query, const LoadOptions *options) {
     }
 }
 
-MUST_CHECK static Status open_writer(StreamLoad *load, Store *store, Snapshot *table) {
+MUST_CHECK static Status begin_transaction(StreamLoad *load, Store *store, const char *database) {
     const char *label = load->options.label;
-    Status status = table_writer_open(store, load->query, table, label, &load->writer);
+    load->transaction = transaction_open_for(store, load->query);
+    bool is_finished = false;
+    Status status = label != NULL
+                        ? transaction_claim_label(load->transaction, database, label, &is_finished)
+                        : OK;
     if (status == ER_LABEL_EXISTS) {
-        failure_keep(&load->failure, status);
-        bool is_finished = table_label_is_committed(store, table, label);
         load->reply.existing_job_status = is_finished ? "FINISHED" : "RUNNING";
     }
     TRY(status);
-    load->reply.transaction_id = table_writer_transaction_id(load->writer);
+    load->reply.transaction_id = transaction_id(load->transaction);
     if (label == NULL) {
         load->reply.label =
             arena_printf(load->query->arena, "load_%" PRIx64 "_%" PRIu64,
@@ -86,17 +90,23 @@ MUST_CHECK static Status prepare(StreamLoad *load, Store *store, const StreamLoa
     TRY(status);
     apply_settings(query, &load->options);
     Snapshot *table = NULL;
-    TRY(store_pin(store, query, request->database, request->table, &table));
-    TRY(open_writer(load, store, table));
+    TRY(store_pin(store, query, (TableName){request->database, request->table}, &table));
+    TRY(begin_transaction(load, store, request->database));
     load->reply.times.begin_ns = clock_now_ns() - load->started_ns;
 
+    const LoadOptions *options = &load->options;
     WriteTarget target = {
-        .writer = load->writer,
-        .schema = snapshot_schema(table),
-        .policy = {.cuts_long_strings = !load->options.is_strict,
-                   .drops_bad_rows = load->options.max_filter_ratio > 0},
+        .transaction = load->transaction,
+        .name = request->table,
+        .options = {.creates_partitions = true, .refuses_new_keys = options->refuses_new_keys},
+        .policy = {.cuts_long_strings = !options->is_strict,
+                   .drops_bad_rows = options->max_filter_ratio > 0},
+        .is_partial = options->is_partial,
     };
-    TRY(load_source_open(&load->source, query, target.schema, &load->options));
+    TRY(load_options_fit(&load->options, query, snapshot_schema(table)));
+    TRY(slice_by_names(table, options->partitions.names.items, options->partitions.names.count,
+                       options->partitions.is_temporary, query->arena, &target.options.target));
+    TRY(load_source_open(&load->source, query, snapshot_schema(table), options));
     load->cutter = cutter_create(&load->options.dialect, load->options.header_lines,
                                  load->source.field_count, query->budget);
     TRY(transform_plan(&load->options.transform, query, &load->source.relation, &target,
@@ -117,10 +127,13 @@ StreamLoad *stream_load_begin(Store *store, Query *query, const StreamLoadReques
 MUST_CHECK static Status write_rows(StreamLoad *load) {
     TRY(execute_plan(load->plan, &(ExecuteOptions){0}));
     TRY(load_source_drain(&load->source, load->query));
-    const WritePlan *write = &load->plan->root->write;
+    const WriteTotals *totals = load->plan->root->write.totals;
     LoadQuality *quality = &load->source.quality;
-    quality->filtered_rows += write->dropped_rows;
-    quality->unselected_rows = quality->total_rows - quality->filtered_rows - write->written_rows;
+    quality->filtered_rows += totals->dropped_rows;
+    if (totals->has_complaint && quality->first_bad_line == 0) {
+        snprintf(quality->first_error, sizeof quality->first_error, "%s", totals->complaint);
+    }
+    quality->unselected_rows = quality->total_rows - quality->filtered_rows - totals->valid_rows;
     ASSERT(quality->unselected_rows == 0 || load->options.transform.condition != NULL);
     return OK;
 }
@@ -221,7 +234,8 @@ MUST_CHECK static Status complete(StreamLoad *load) {
     join_runner(load);
     TRY(run_outcome(load));
     int64_t started_ns = clock_now_ns();
-    TRY(table_writer_commit(load->writer));
+    table_writer_finish(load->plan->root->write.writer);
+    TRY(transaction_commit(load->transaction, load->query));
     load->reply.times.commit_ns = clock_now_ns() - started_ns;
     return OK;
 }

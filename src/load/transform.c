@@ -10,7 +10,7 @@
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "sql/ast.h"
-#include "sql/ast_statement.h"
+#include "sql/ast_write.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 
@@ -85,7 +85,8 @@ static AstQuery *select_again(Arena *arena, const AstQuery *inner, const TableSc
     AstQuery *query =
         select_from(arena, (AstTable){.kind = AST_TABLE_QUERY, .query = inner, .alias = "load"});
     LIST_EACH (item, &inner->select.items) {
-        if (schema == NULL || schema_find_column(schema, item->alias) != NULL) {
+        const ColumnDef *column = schema != NULL ? schema_find_column(schema, item->alias) : NULL;
+        if (schema == NULL || (column != NULL && column->generator == NULL)) {
             pass_column(arena, query, item->alias);
         }
     }
@@ -150,17 +151,18 @@ Status transform_plan(const Transform *transform, Query *query, const Relation *
         return plan_load(query, fields, target, out);
     }
     Arena *arena = query->arena;
+    const TableSchema *schema = snapshot_schema(target->options.target.snapshot);
     AstQuery *rows =
         select_from(arena, (AstTable){.kind = AST_TABLE_NAMED, .name.name = fields->name});
     for (size_t position = 0; position < fields->column_count; position++) {
         pass_column(arena, rows, fields->columns[position].name);
     }
     LIST_EACH (derivation, &transform->derivations) {
-        rows = derive(arena, rows, *derivation, target->schema);
+        rows = derive(arena, rows, *derivation, schema);
     }
-    rows = select_again(arena, rows, target->schema);
+    rows = select_again(arena, rows, schema);
     rows->select.where = transform->condition;
-    AstInsert insert = {.table.name = fields->name, .source = rows};
+    AstWrite insert = {.kind = AST_INSERT, .table.name = fields->name, .source = rows};
     LIST_EACH (item, &rows->select.items) {
         LIST_PUSH(arena, &insert.columns, item->alias);
     }
@@ -168,5 +170,5 @@ Status transform_plan(const Transform *transform, Query *query, const Relation *
                          .system_variable = refuse_system_variable,
                          .user_variable = refuse_user_variable,
                          .context = (void *)fields};
-    return plan_insert(query, &resolver, &insert, target, out);
+    return plan_write(query, &resolver, &insert, target, out);
 }

@@ -35,7 +35,6 @@ static void write_column(Output *output, const SegmentColumn *column, size_t gro
     }
     output_varint(output, column->id);
     output_u8(output, stored_layout);
-    output_varint(output, 0); /* The columns nested in it, which would follow. */
     output_varint(output, column->null_count);
     output_varint(output, column->dictionary.value_count);
     write_page(output, &column->dictionary);
@@ -67,11 +66,10 @@ MUST_CHECK static Status read_column(Reader *reader, Arena *arena, const Footer 
                                      uint64_t segment_bytes, SegmentColumn *column) {
     column->id = (uint32_t)reader_varint(reader);
     uint8_t stored_layout = reader_u8(reader);
-    uint64_t child_count = reader_varint(reader);
     column->null_count = reader_varint(reader);
     uint64_t entry_count = reader_varint(reader);
     size_t group_count = group_count_of(footer->row_count);
-    if (stored_layout >= COUNT_OF(STORED_LAYOUTS) || child_count > 0 ||
+    if (stored_layout >= COUNT_OF(STORED_LAYOUTS) ||
         entry_count > (STORED_LAYOUTS[stored_layout] == LAYOUT_STRING ? footer->row_count : 0) ||
         group_count > reader_remaining(reader)) {
         return fail_damaged("column in the footer");

@@ -5,7 +5,6 @@
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/output.h"
-#include "io/page_cache.h"
 #include "types/type.h"
 #include "types/value.h"
 
@@ -23,7 +22,6 @@ typedef struct StoredPage {
     uint64_t offset;
     uint64_t size_bytes; /* With its checksum. Zero if there is no such page. */
     size_t value_count;
-    CacheSlot slot;
 } StoredPage;
 
 typedef struct SegmentColumn {

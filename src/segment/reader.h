@@ -1,11 +1,14 @@
 /* One thread's view of one column of one row group. Pages are pinned when first needed, and stay so
- * until the reader moves; a dictionary stays while it moves within the segment. All zeros is a
- * reader that is nowhere. */
+ * until the reader moves; a dictionary stays while it moves within the segment. */
 #pragma once
+#include "base/int128.h"
 #include "base/status.h"
 #include "io/page_cache.h"
-#include "segment/footer.h"
+#include "segment/deletions.h"
 #include "segment/segment.h"
+#include "segment/sidecar.h"
+#include "segment/sketch.h"
+#include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"
@@ -18,17 +21,36 @@
 /* In place of a row group: the segment's stored sample. */
 #define SAMPLE_GROUP SIZE_MAX
 
+/* A column as the table now has it. A segment may hold it in a narrower layout, or lack it. */
+typedef struct WantedColumn {
+    uint32_t id;
+    Layout layout;
+    const Value *original; /* What it holds in a segment that lacks it. */
+} WantedColumn;
+
+/* Start with `wanted` and zeros. */
 typedef struct ColumnReader {
-    Segment *segment;
-    SegmentColumn *column;
+    WantedColumn wanted;
+    Outline outline;
+    const ColumnRecord *column; /* NULL if the segment lacks it. */
     size_t group;
+    LiveRows *live;
     CachedPage *page;
     CachedPage *dictionary;
+    Column original; /* One row, once it is needed. */
 } ColumnReader;
 
-MUST_CHECK Status column_reader_seek(ColumnReader *reader, Segment *segment, uint32_t column_id,
-                                     Layout layout, size_t group);
+/* If `live` is not NULL, the group has only those rows, numbered anew. */
+MUST_CHECK Status column_reader_seek(ColumnReader *reader, Segment *segment, size_t group,
+                                     LiveRows *live);
+/* It may seek again afterwards. */
 void column_reader_close(ColumnReader *reader);
+
+/* Of the group and of the whole segment. Their text lasts until the reader leaves the segment. */
+Bounds column_reader_zone(const ColumnReader *reader);
+Bounds column_reader_bounds(const ColumnReader *reader);
+uint64_t column_reader_null_count(const ColumnReader *reader);
+MUST_CHECK Status column_reader_add_sketch(ColumnReader *reader, Sketch *sketch);
 
 /* As page_read(). `*out` lasts until the reader moves or `scratch` is reused. */
 MUST_CHECK Status column_reader_read(ColumnReader *reader, const uint32_t *rows, size_t first,
@@ -40,3 +62,7 @@ MUST_CHECK Status column_reader_mask(ColumnReader *reader, const Value *low, con
 /* Appends a copy of the rows that `rows` lists, or of the first `count` if it is NULL. */
 MUST_CHECK Status column_reader_copy(ColumnReader *reader, const uint32_t *rows, size_t count,
                                      Column *out);
+
+/* The same for rows of a whole segment, which ascend. */
+MUST_CHECK Status segment_copy_column(Segment *segment, WantedColumn wanted, const uint32_t *rows,
+                                      size_t count, Column *out);

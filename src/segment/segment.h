@@ -1,33 +1,73 @@
 /* An immutable run of rows in key order, in a file or in an image held in memory. Opening one reads
- * nothing: the footer comes on first use and then stays, and pages come through the cache. Stored
+ * nothing, and it keeps no memory for its columns: metadata and pages come through caches. Stored
  * bytes that fail a check give ER_TABLE_CORRUPT. Every function is safe from any thread. */
 #pragma once
 #include "base/budget.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/file_system.h"
+#include "io/mapping_cache.h"
 #include "io/page_cache.h"
 #include "segment/footer.h"
+#include "segment/sidecar.h"
 #include "types/type.h"
 
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* What all segments of a store share. It outlives them. */
 typedef struct SegmentHome {
     const FileSystem *files;
     const char *directory;
+    const char *sidecar_directory;
     PageCache *cache;
+    MappingCache *mappings;
     Budget *budget;
+    atomic_size_t image_bytes; /* Its owner adds to this, and condemned images take from it. */
 } SegmentHome;
 
 typedef struct SegmentFacts {
     uint64_t id;
     uint64_t row_count;
     uint64_t size_bytes;
-    Bytes image; /* Empty if it lies in a file. */
+    uint64_t fingerprint; /* The checksum of its footer. */
+    Bytes image;          /* Empty if it lies in a file. */
 } SegmentFacts;
 
 typedef struct Segment Segment;
+
+typedef enum SegmentFile {
+    FILE_OF_SEGMENT,
+    FILE_OF_SIDECAR,
+    FILE_OF_NEW_SIDECAR, /* While it is written. */
+} SegmentFile;
+
+/* The caller frees the path. */
+char *segment_path(const SegmentHome *home, uint64_t id, SegmentFile kind);
+/* Zero for a name that is not of that kind. */
+uint64_t segment_id_of_file(const char *name, SegmentFile kind);
+
+/* Copies the image. The caller holds the one reference. */
+Segment *segment_open(SegmentHome *home, const SegmentFacts *facts);
+Segment *segment_retain(Segment *segment);
+/* Accepts NULL. */
+void segment_release(Segment *segment);
+/* Whether its files are to be removed when the last reference goes. */
+void segment_condemn(Segment *segment, bool is_condemned);
+const SegmentFacts *segment_facts(const Segment *segment);
+
+/* A segment's metadata while it is pinned. All zeros is none. */
+typedef struct Outline {
+    const Sidecar *sidecar;
+    Segment *segment;
+    CachedPage *copy; /* NULL if it is mapped. */
+} Outline;
+
+MUST_CHECK Status outline_pin(Segment *segment, Outline *out);
+/* Leaves all zeros. */
+void outline_unpin(Outline *outline);
 
 typedef enum PageKind {
     PAGE_OF_VALUES,  /* Resident as a Page. */
@@ -36,23 +76,18 @@ typedef enum PageKind {
     PAGE_OF_SKETCH,  /* As a Sketch. */
 } PageKind;
 
-/* The caller frees the path. */
-char *segment_path(const SegmentHome *home, uint64_t id);
-/* Zero for a name that is not a segment's. */
-uint64_t segment_id_of_file(const char *name);
+typedef struct PageRequest {
+    const ColumnRecord *column;
+    StoredPage page; /* One of that column's. */
+    PageKind kind;
+    Layout layout; /* For values: the column's own, or a wider one. */
+    /* If it is set, the page holds only the rows that this mask has, and belongs to `owner`. */
+    const uint64_t *kept_rows;
+    PageOwner *owner;
+} PageRequest;
 
-/* Copies the image. The caller holds the one reference. */
-MUST_CHECK Status segment_open(const SegmentHome *home, const SegmentFacts *facts, Segment **out);
-Segment *segment_retain(Segment *segment);
-/* Accepts NULL. */
-void segment_release(Segment *segment);
-/* Has the file removed when the last reference goes. */
-void segment_condemn(Segment *segment);
-const SegmentFacts *segment_facts(const Segment *segment);
-
-/* These two last as long as the segment. */
-MUST_CHECK Status segment_footer(Segment *segment, const Footer **out);
-MUST_CHECK Status segment_column(Segment *segment, uint32_t id, Layout layout, SegmentColumn **out);
-/* `page` is one of those of `column`. */
-MUST_CHECK Status segment_pin(Segment *segment, const SegmentColumn *column, StoredPage *page,
-                              PageKind kind, CachedPage **out);
+MUST_CHECK Status segment_pin(Segment *segment, const PageRequest *request, CachedPage **out);
+/* Reads and decodes every byte anew, past the caches. */
+MUST_CHECK Status segment_verify(Segment *segment);
+/* If `status` is about damage, adds the segment's name to its message. */
+MUST_CHECK Status segment_blame(const Segment *segment, Status status);

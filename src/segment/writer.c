@@ -17,6 +17,7 @@
 #include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
+#include "vector/column.h"
 #include "vector/vector.h"
 
 #include <stdbool.h>
@@ -34,7 +35,9 @@ enum {
 typedef struct SegmentWriter {
     const Query *query;
     const SegmentInput *input;
+    uint64_t id;
     SegmentSink sink;
+    uint64_t last_checksum;
     Arena *arena;
     Encoder encoder;
     uint64_t sunk_bytes;
@@ -56,7 +59,8 @@ MUST_CHECK static Status seal_page(SegmentWriter *writer, StoredPage *page) {
                           output->buffer.size - writer->page_start);
     page->offset = writer->sunk_bytes + writer->page_start;
     page->size_bytes = body.length + sizeof(uint64_t);
-    output_u64le(output, page_checksum(body, writer->input->id, page->offset));
+    writer->last_checksum = page_checksum(body, writer->id, page->offset);
+    output_u64le(output, writer->last_checksum);
     TRY(output->status);
     if (output->buffer.size >= PIECE_BYTES) {
         TRY(writer->sink.write(writer->sink.context, buffer_bytes(&output->buffer), false));
@@ -142,8 +146,8 @@ MUST_CHECK static Status write_values(SegmentWriter *writer, const Vector *value
     return seal_page(writer, &column->dictionary);
 }
 
-MUST_CHECK static Status write_column(SegmentWriter *writer, size_t position) {
-    const Vector *values = &writer->input->rows->columns[position];
+MUST_CHECK static Status write_column(SegmentWriter *writer, size_t position,
+                                      const Vector *values) {
     size_t group_count = group_count_of(writer->footer.row_count);
     SegmentColumn *column = &writer->footer.columns[position];
     *column = (SegmentColumn){
@@ -170,6 +174,17 @@ MUST_CHECK static Status write_column(SegmentWriter *writer, size_t position) {
     return seal_page(writer, &column->sample);
 }
 
+MUST_CHECK static Status write_columns(SegmentWriter *writer) {
+    const SegmentInput *input = writer->input;
+    for (size_t position = 0; position < input->column_count; position++) {
+        CLEANUP(column_free) Column scratch = column_create(LAYOUT_I8, writer->query->budget);
+        Vector values;
+        TRY(input->read(input->context, position, &scratch, &values));
+        TRY(write_column(writer, position, &values));
+    }
+    return OK;
+}
+
 static void choose_sample(SegmentWriter *writer) {
     size_t row_count = writer->footer.row_count;
     if (row_count < SAMPLED_ROWS_MIN) {
@@ -185,27 +200,27 @@ static void choose_sample(SegmentWriter *writer) {
     }
 }
 
-Status segment_write(const Query *query, const SegmentInput *input, SegmentSink sink) {
-    const Batch *rows = input->rows;
-    ASSERT(rows->row_count > 0 && rows->row_count <= INT32_MAX);
+Status segment_write(const Query *query, uint64_t id, const SegmentInput *input, SegmentSink sink,
+                     uint64_t *fingerprint) {
+    ASSERT(input->row_count > 0 && input->row_count <= INT32_MAX);
     CLEANUP(segment_writer_free)
     SegmentWriter writer = {
         .query = query,
         .input = input,
+        .id = id,
         .sink = sink,
         .arena = arena_create(query->budget),
         .encoder.output.buffer.budget = query->budget,
-        .footer = {.row_count = rows->row_count, .column_count = rows->column_count},
+        .footer = {.row_count = input->row_count, .column_count = input->column_count},
     };
-    writer.footer.columns = ARENA_ARRAY(writer.arena, SegmentColumn, rows->column_count);
+    writer.footer.columns = ARENA_ARRAY(writer.arena, SegmentColumn, input->column_count);
     choose_sample(&writer);
-    for (size_t position = 0; position < rows->column_count; position++) {
-        TRY(write_column(&writer, position));
-    }
+    TRY(write_columns(&writer));
     Output *output = &writer.encoder.output;
     StoredPage footer_page;
     footer_write(output, &writer.footer);
     TRY(seal_page(&writer, &footer_page));
+    *fingerprint = writer.last_checksum;
     output_u32le(output, (uint32_t)footer_page.size_bytes);
     output_u32le(output, SEGMENT_VERSION);
     output_u32le(output, SEGMENT_MAGIC);

@@ -1,10 +1,12 @@
-/* All databases and tables of one data directory. Every function is safe from any thread. Names of
- * databases and tables are case-sensitive. */
+/* All databases and tables of one data directory. Every function is safe from any thread, and each
+ * that changes something is one catalog transaction. Names of databases and tables are
+ * case-sensitive. A view is a table here. */
 #pragma once
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/query.h"
 #include "base/status.h"
+#include "catalog/partition.h"
 #include "catalog/schema.h"
 #include "io/file_system.h"
 
@@ -16,6 +18,12 @@ typedef struct Store Store;
 /* A table as of one commit. Immutable; while it is pinned, its files stay. */
 typedef struct Snapshot Snapshot;
 typedef LIST(const char *) NameList;
+
+typedef struct TableName {
+    const char *database;
+    const char *name;
+} TableName;
+typedef LIST(TableName) TableNameList;
 
 /* Creates the directory if need be, locks it against other processes, and removes files that no
  * commit names. The page cache is charged to `budget`, whose `reclaim` it takes over. */
@@ -29,27 +37,120 @@ void store_close(Store *store);
 const char *store_spill_directory(const Store *store);
 /* Periodic work: forgets expired labels. */
 void store_maintain(Store *store);
+/* To be told, on the committing thread, of each commit that has added or deleted rows in a table.
+ * `rowset_count` is the most that any partition it touched now has. Set before any write. */
+typedef void CommitListener(void *context, const Query *query, uint64_t table_id,
+                            size_t rowset_count);
+void store_set_listener(Store *store, CommitListener *listener, void *context);
 /* Bytes charged to the budget that would be given back on demand. */
 size_t store_cache_bytes(const Store *store);
 
+/* Databases. What is dropped goes to the recycle bin, unless `is_forced`. RECOVER takes the newest
+ * of that name, or that with `id` if it is not zero; `new_name` may be NULL. */
+
+typedef struct DropOptions {
+    bool if_exists;
+    bool is_forced;
+} DropOptions;
+
 MUST_CHECK Status store_create_database(Store *store, const char *name, bool if_not_exists);
-MUST_CHECK Status store_drop_database(Store *store, const char *name, bool if_exists);
-/* ER_BAD_DB if there is none. */
-MUST_CHECK Status store_check_database(Store *store, const char *name);
-/* Copies `schema`, and gives its columns their ids. */
-MUST_CHECK Status store_create_table(Store *store, const char *database, const char *name,
-                                     const TableSchema *schema, bool if_not_exists);
-MUST_CHECK Status store_drop_table(Store *store, const char *database, const char *name,
-                                   bool if_exists);
-MUST_CHECK Status store_truncate_table(Store *store, const char *database, const char *name);
-/* Both lists are sorted. */
-MUST_CHECK Status store_list_databases(Store *store, Arena *arena, NameList *out);
+MUST_CHECK Status store_drop_database(Store *store, const char *name, DropOptions options);
+MUST_CHECK Status store_rename_database(Store *store, const char *name, const char *new_name);
+MUST_CHECK Status store_recover_database(Store *store, const char *name, uint64_t id,
+                                         const char *new_name);
+/* ER_BAD_DB if there is none. `id` may be NULL. */
+MUST_CHECK Status store_find_database(Store *store, const char *name, uint64_t *id);
+/* Sorted. */
+NameList store_list_databases(Store *store, Arena *arena);
+
+/* Tables. */
+
+/* A table's definition while it is made or changed. A column or a partition whose id is zero is
+ * new, so clearing a partition's id empties it. A partition that is left out is gone for good. The
+ * store checks that partitions have distinct names and do not overlap, and sorts them. */
+typedef struct TableDraft {
+    TableSchema schema;
+    PartitionDefList partitions;
+} TableDraft;
+
+/* A table that is not partitioned is given its one partition, which follows the table's name. */
+MUST_CHECK Status store_create_table(Store *store, TableName name, const TableDraft *draft,
+                                     bool if_not_exists);
+/* A view skips the recycle bin. */
+MUST_CHECK Status store_drop_table(Store *store, TableName name, DropOptions options);
+MUST_CHECK Status store_rename_table(Store *store, TableName name, const char *new_name);
+/* Gives `name` to the table `replacement` of the same database. The table that had it takes the
+ * other name if `swaps`, and is dropped otherwise. */
+MUST_CHECK Status store_replace_table(Store *store, TableName name, const char *replacement,
+                                      bool swaps, DropOptions options);
+MUST_CHECK Status store_recover_table(Store *store, TableName name, uint64_t id,
+                                      const char *new_name);
+/* Those that have dynamic partitions, a retention count, or partitions in the recycle bin. */
+MUST_CHECK Status store_list_upkept(Store *store, Arena *arena, TableNameList *out);
+/* ER_NO_SUCH_TABLE if it has been dropped. */
+MUST_CHECK Status store_table_name(Store *store, uint64_t id, Arena *arena, TableName *out);
+/* Sorted. */
 MUST_CHECK Status store_list_tables(Store *store, const char *database, Arena *arena,
                                     NameList *out);
 
+typedef struct TableEdit {
+    /* Changes `draft`, which has the present definition, with partitions of every state. It may
+     * change the list of partitions in place, but must copy the schema's arrays. No write to the
+     * table commits while it runs. If it changes nothing, nothing is committed. */
+    MUST_CHECK Status (*edit)(void *context, Query *query, TableDraft *draft);
+    void *context;
+} TableEdit;
+
+/* ER_NOT_SUPPORTED if the rows would have to be rewritten: statement_alter_table() does that. */
+MUST_CHECK Status store_alter_table(Store *store, Query *query, TableName name, TableEdit edit);
+
+/* The recycle bin. Dropped partitions are not listed here: they stay in their tables. */
+
+typedef struct DroppedObject {
+    uint64_t database_id;
+    uint64_t table_id; /* Zero for a database. */
+    const char *name;
+    int64_t dropped_us;
+} DroppedObject;
+typedef LIST(DroppedObject) DroppedObjectList;
+
+DroppedObjectList store_list_dropped(Store *store, Arena *arena);
+/* Removes for good the databases, tables and partitions that were dropped before `before_us` and,
+ * unless `id` is zero, have that id. */
+MUST_CHECK Status store_purge_dropped(Store *store, Query *query, int64_t before_us, uint64_t id);
+
+/* Snapshots. */
+
 /* Pins the table's newest snapshot until the query ends. */
-MUST_CHECK Status store_pin(Store *store, Query *query, const char *database, const char *name,
-                            Snapshot **out);
+MUST_CHECK Status store_pin(Store *store, Query *query, TableName name, Snapshot **out);
+/* The same, for the caller to release. */
+MUST_CHECK Status store_retain(Store *store, TableName name, Snapshot **out);
+MUST_CHECK Status store_retain_by_id(Store *store, uint64_t id, Snapshot **out);
+/* Accepts NULL. */
+void snapshot_release(Snapshot *snapshot);
+uint64_t snapshot_table_id(const Snapshot *snapshot);
 const TableSchema *snapshot_schema(const Snapshot *snapshot);
-uint64_t snapshot_row_count(const Snapshot *snapshot);
-uint64_t snapshot_stored_bytes(const Snapshot *snapshot);
+
+typedef struct StorageFacts {
+    /* It may count a key of an AGGREGATE table several times, and rows with a delete sign. */
+    uint64_t row_count;
+    uint64_t deleted_rows; /* That still take space. */
+    uint64_t stored_bytes;
+    size_t rowset_count;
+    size_t segment_count;
+    int64_t changed_us;
+} StorageFacts;
+
+typedef struct PartitionFacts {
+    const PartitionDef *definition;
+    uint64_t version; /* 1 when it is new, and one more for each commit that changes its rows. */
+    StorageFacts storage;
+} PartitionFacts;
+
+/* Of the live partitions. */
+StorageFacts snapshot_storage(const Snapshot *snapshot);
+/* Of every state: the live ones first, and ranges in ascending order. */
+size_t snapshot_partition_count(const Snapshot *snapshot);
+PartitionFacts snapshot_partition(const Snapshot *snapshot, size_t index);
+/* Borrows from the snapshot. */
+TableDraft snapshot_draft(const Snapshot *snapshot, Arena *arena);

@@ -1,33 +1,59 @@
-/* The inside of a store, shared by the files of this room alone. */
+/* The inside of a store, shared by the files of this room alone.
+ *
+ * Locks are taken in this order: tables' turns by id, `names_lock`, `catalog_lock`, `lock`. */
 #pragma once
 #include "base/arena.h"
+#include "base/query.h"
+#include "base/sorted_list.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "catalog/catalog.h"
 #include "io/file_system.h"
 #include "segment/segment.h"
-#include "table/name_map.h"
-#include "table/snapshot.h"
 #include "table/store.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-typedef struct Table {
-    char *name;
+enum {
+    DROPPED_FOR_GOOD = 1 /* As a `dropped_us`: it cannot be recovered, and is due to be purged. */
+};
+
+/* How a database or a table is known. It takes `names_lock` and `lock` to change one, and either to
+ * look. */
+typedef struct Named {
     uint64_t id;
-    Snapshot *current; /* NULL until the table is first used. */
-    bool is_merging;
-} Table;
+    char *name;
+    int64_t dropped_us;        /* Zero unless it is in the recycle bin. */
+    struct Database *database; /* NULL for a database, and for a table that is in none. */
+} Named;
+
+/* Some of them, which it owns. */
+typedef struct Namespace {
+    SortedList by_id;
+    SortedList by_name; /* Those that have not been dropped. */
+} Namespace;
 
 typedef struct Database {
-    char *name;
-    uint64_t id;
-    NameMap tables;
+    Named named;
+    Namespace tables;
 } Database;
 
-typedef LIST(CatalogChange) ChangeList;
+typedef struct Table {
+    Named named;
+    atomic_size_t reference_count;
+    atomic_int_fast64_t next_number; /* For AUTO_INCREMENT. */
+
+    /* The store's `lock` guards the rest. */
+    Snapshot *current; /* What readers see. NULL until the table is first used. */
+    Snapshot *newest;  /* The same, with the commits that are on their way to disk. */
+    /* One thread at a time makes the next snapshot. It may take long, so waiting can be cancelled.
+     */
+    bool is_turn_taken;
+    Condition turn_ended;
+} Table;
 
 struct Store {
     Arena *arena; /* Holds this. */
@@ -35,35 +61,62 @@ struct Store {
     File *lock_file;
     SegmentHome home;
     atomic_uint_fast64_t free_id;
-    atomic_size_t image_bytes; /* Of the segments that lie in the catalog. */
     atomic_int_fast64_t next_expiry_ns;
+    CommitListener *listener;
+    void *listener_context;
 
-    /* Held for every use of the catalog, so across I/O. Guards the next two and `is_merging`. */
-    Mutex commit_lock;
+    Mutex names_lock; /* Held through each commit that changes a name. */
+
+    Mutex
+        catalog_lock; /* Held for every use of the catalog, so across I/O. Guards the next four. */
     Catalog *catalog;
-    NameMap running_labels;
+    uint64_t reserved_id; /* No id from here on is in the catalog. */
+    SortedList doubtful;  /* Segments of failed commits, which may yet be on disk. */
+    SortedList running_labels;
 
-    /* Taken after `commit_lock`, and never held across I/O. It takes both to change `databases` or
-     * anything in them, and either to look. */
-    Mutex lock;
-    NameMap databases;
+    Mutex lock; /* Guards the rest. Never held across I/O. */
+    Namespace databases;
+    struct Commit *first_queued;
+    struct Commit *last_queued;
+    bool is_flushing;
+    Condition flushed;
 };
 
 /* Of anything. Never zero, and never the same twice. */
 uint64_t store_new_id(Store *store);
-Database *store_add_database(Store *store, uint64_t id, const char *name);
-Table *store_add_table(Store *store, Database *database, uint64_t id, const char *name);
-/* Frees a database that is in no store, and its tables. */
-void database_free(Database *database);
-
-/* The callers of the rest hold `commit_lock`. */
-
-MUST_CHECK Status store_look_up(Store *store, LookupKind kind, CatalogRecord key,
+/* Takes `catalog_lock`. */
+MUST_CHECK Status store_look_up(Store *store, RecordMatch match, RecordKey key,
                                 CatalogVisitor visit, void *context);
-/* One transaction. Adds a change of its own to `changes`. */
-MUST_CHECK Status store_commit(Store *store, Arena *arena, ChangeList *changes);
-MUST_CHECK Status store_commit_one(Store *store, ChangeKind kind, CatalogRecord record);
-/* ER_NO_SUCH_TABLE if it has been dropped, even if another has its name now. */
-MUST_CHECK Status store_find_again(Store *store, const TableDefinition *definition, Table **out);
-/* Shows readers what has been committed. Segments that are removed go once nothing pins them. */
-void store_publish(Store *store, Table *table, SegmentList removed, SegmentList added);
+
+/* Names: names.c. The callers of these hold `names_lock` or `lock`. */
+
+/* Each gives NULL if there is none. */
+void *namespace_find(const Namespace *space, const char *name);
+void *namespace_find_id(const Namespace *space, uint64_t id);
+MUST_CHECK Status store_database_named(const Store *store, const char *name, Database **out);
+MUST_CHECK Status store_table_named(const Store *store, TableName name, Table **out);
+/* Whether neither it nor its database has been dropped. */
+bool table_is_reachable(const Table *table);
+/* These two take `lock` themselves. */
+void namespace_add(Store *store, Namespace *space, Named *named);
+void namespace_remove(Store *store, Namespace *space, Named *named);
+
+/* Tables: table.c. */
+
+Table *table_create(uint64_t id, const char *name);
+/* Accepts NULL. */
+void table_release(Table *table);
+/* For `CLEANUP(table_cleanup) Table *table`. */
+void table_cleanup(Table **table);
+/* These give a table that has a current snapshot, for the caller to release. */
+MUST_CHECK Status store_open_table(Store *store, TableName name, Table **out);
+MUST_CHECK Status store_open_table_id(Store *store, uint64_t id, Table **out);
+MUST_CHECK Status table_load(Store *store, Table *table);
+/* `query` may be NULL, and then nothing cancels the wait. */
+MUST_CHECK Status table_take_turn(Store *store, Table *table, const Query *query);
+void table_end_turn(Store *store, Table *table);
+/* For the holder of the turn to release. If `is_durable`, it first waits for commits on their way.
+ */
+Snapshot *table_newest(Store *store, Table *table, bool is_durable);
+/* A table that is not partitioned lends its name to its one partition. */
+void table_name_partition(Store *store, Table *table);

@@ -1,4 +1,4 @@
-/* The statements that are plans: queries, INSERT and EXPLAIN. */
+/* The statements that are plans: queries and EXPLAIN. */
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/bytes.h"
@@ -14,13 +14,11 @@
 #include "engine/state.h"
 #include "engine/statement/listing.h"
 #include "engine/statement/statement.h"
+#include "engine/statement/write.h"
 #include "exec/execute.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
-#include "plan/write/planner.h"
 #include "sql/ast_statement.h"
-#include "table/store.h"
-#include "table/writer.h"
 #include "vector/vector.h"
 
 #include <inttypes.h>
@@ -39,7 +37,8 @@ MUST_CHECK static Status execute_admitted(Statement *statement, Plan *plan,
 }
 
 /* A plan can spill, so however large it is it asks for only part of the memory. */
-MUST_CHECK static Status execute(Statement *statement, Plan *plan, const ExecuteOptions *options) {
+Status statement_execute(Statement *statement, Plan *plan, const ExecuteOptions *options) {
+    statement->planned_ns = clock_now_ns();
     size_t most_bytes = LESSER(statement->session->engine->admission.capacity_bytes / 2,
                                budget_limit(plan->query->budget));
     size_t estimate_bytes = execute_estimate_bytes(plan);
@@ -78,7 +77,7 @@ static bool was_crowded_out(const Statement *statement, Status status) {
 Status statement_answer(Statement *statement, Plan *plan) {
     Answer answer = {.responder = statement->responder, .plan = plan};
     ExecuteOptions options = {.deliver = deliver_rows, .context = &answer};
-    Status status = execute(statement, plan, &options);
+    Status status = statement_execute(statement, plan, &options);
     if (!answer.has_begun && was_crowded_out(statement, status)) {
         LOG_VERBOSE(LOG_ENGINE, VERBOSE_STEPS, "running again alone: %s", status_message());
         status = execute_admitted(statement, plan, &options, SIZE_MAX);
@@ -93,71 +92,32 @@ Status run_query(Statement *statement) {
     return statement_answer(statement, plan);
 }
 
-MUST_CHECK static Status make_insert_plan(Statement *statement, const AstInsert *insert,
-                                          Plan **out) {
-    const Settings *settings = statement->query->settings;
-    PinnedTable table;
-    TRY(statement_pin(statement, insert->table, &table));
-    WriteTarget target = {.schema = snapshot_schema(table.snapshot),
-                          .policy = {.cuts_long_strings = settings->enable_insert_value_auto_cast &&
-                                                          !settings->enable_strict_cast,
-                                     .drops_bad_rows = !settings->enable_insert_strict}};
-    TRY(table_writer_open(statement->store, statement->query, table.snapshot, insert->label,
-                          &target.writer));
-    return plan_insert(statement->query, &statement->resolver, insert, &target, out);
-}
-
-MUST_CHECK static Status commit_insert(Statement *statement, const WritePlan *write) {
-    TRY(query_check_cancelled(statement->query));
-    TRY(table_writer_commit(write->writer));
-    statement->session->has_written = statement->session->is_in_transaction;
-    return OK;
-}
-
-Status run_insert(Statement *statement) {
-    const AstInsert *insert = &statement->ast->write.insert;
-    Plan *plan = NULL;
-    TRY(make_insert_plan(statement, insert, &plan));
-    TRY(execute(statement, plan, &(ExecuteOptions){0}));
-    const WritePlan *write = &plan->root->write;
-    TRY(commit_insert(statement, write));
-    Arena *arena = statement->query->arena;
-    uint64_t id = table_writer_transaction_id(write->writer);
-    const char *label =
-        insert->label != NULL ? insert->label : arena_printf(arena, "insert_%" PRIu64, id);
-    statement->completion.affected_rows = write->written_rows;
-    statement->completion.info =
-        arena_printf(arena, "{'label':'%s', 'status':'VISIBLE', 'txnId':'%" PRIu64 "'}", label, id);
-    return OK;
-}
-
-MUST_CHECK static Status analyze(Statement *statement, Plan *plan, int64_t started_ns, Text *out) {
-    int64_t planned_ns = clock_now_ns();
-    TRY(execute(statement, plan, &(ExecuteOptions){.profile = true}));
-    if (plan->root->kind == PLAN_WRITE) {
-        TRY(commit_insert(statement, &plan->root->write));
+/* Runs it too, unless `options` is NULL. */
+MUST_CHECK static Status plan_subject(Statement *statement, const AstStatement *subject,
+                                      const ExecuteOptions *options, Plan **out) {
+    if (subject->kind == STATEMENT_WRITE) {
+        return statement_write(statement, &subject->write, options, out);
     }
-    double run_ms = (double)(clock_now_ns() - planned_ns) / NS_PER_MS;
-    plan_explain(plan, true, out);
-    text_printf(out, "Planning: %.3f ms, execution: %.3f ms, peak memory: %zu bytes\n",
-                (double)(planned_ns - started_ns) / NS_PER_MS, run_ms,
-                atomic_load(&statement->query->budget->peak_bytes));
-    return OK;
+    TRY(plan_query(statement->query, &statement->resolver, subject->query, out));
+    return options != NULL ? statement_execute(statement, *out, options) : OK;
 }
 
 Status run_explain(Statement *statement) {
     const AstExplain *explain = &statement->ast->explain;
-    const AstStatement *subject = explain->statement;
+    ExecuteOptions options = {.profile = true};
     int64_t started_ns = clock_now_ns();
     Plan *plan = NULL;
-    TRY(subject->kind == STATEMENT_WRITE
-            ? make_insert_plan(statement, &subject->write.insert, &plan)
-            : plan_query(statement->query, &statement->resolver, subject->query, &plan));
+    TRY(plan_subject(statement, explain->statement, explain->is_analyze ? &options : NULL, &plan));
+    int64_t ended_ns = clock_now_ns();
+    statement->completion.affected_rows = 0;
+    statement->completion.info = NULL;
     Text text = {.arena = statement->query->arena};
+    plan_explain(plan, explain->is_analyze, &text);
     if (explain->is_analyze) {
-        TRY(analyze(statement, plan, started_ns, &text));
-    } else {
-        plan_explain(plan, false, &text);
+        text_printf(&text, "Planning: %.3f ms, execution: %.3f ms, peak memory: %zu bytes\n",
+                    (double)(statement->planned_ns - started_ns) / NS_PER_MS,
+                    (double)(ended_ns - statement->planned_ns) / NS_PER_MS,
+                    atomic_load(&statement->query->budget->peak_bytes));
     }
     Listing listing = listing_create(statement, "Explain String");
     for (const char *line = text_string(&text); *line != '\0';) {

@@ -3,15 +3,17 @@
 #include "base/arena.h"
 #include "base/query.h"
 #include "base/status.h"
-#include "connector/builtin.h"
 #include "connector/connector.h"
+#include "connector/table/relation.h"
 #include "engine/define/define.h"
 #include "engine/describe/show.h"
 #include "engine/describe/system_table.h"
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "engine/state.h"
+#include "engine/statement/transaction.h"
 #include "engine/statement/variables.h"
+#include "engine/statement/write.h"
 #include "engine/warnings.h"
 #include "sql/ast.h"
 #include "sql/ast_show.h"
@@ -30,7 +32,7 @@ Status statement_database(const Statement *statement, const char *named, const c
     return *out != NULL ? OK : fail(ER_NO_DB, "No database selected");
 }
 
-Status statement_pin(Statement *statement, AstTableName name, PinnedTable *out) {
+MUST_CHECK static Status pin_whole(Statement *statement, AstTableName name, PinnedTable *out) {
     *out = (PinnedTable){.name = name.name};
     TRY(statement_database(statement, name.database, &out->database));
     LIST_EACH (table, &statement->tables) {
@@ -39,9 +41,22 @@ Status statement_pin(Statement *statement, AstTableName name, PinnedTable *out) 
             return OK;
         }
     }
-    TRY(store_pin(statement->store, statement->query, out->database, name.name, &out->snapshot));
+    TRY(store_pin(statement->store, statement->query, (TableName){out->database, name.name},
+                  &out->snapshot));
     out->relation = relation_of_table(statement->query, name.name, out->snapshot);
     LIST_PUSH(statement->query->arena, &statement->tables, *out);
+    return OK;
+}
+
+Status statement_pin(Statement *statement, AstTableName name, PinnedTable *out) {
+    const AstNameList *names = &name.partitions.names;
+    TRY(pin_whole(statement, name, out));
+    if (names->count > 0) {
+        TableSlice slice;
+        TRY(slice_by_names(out->snapshot, names->items, names->count, name.partitions.is_temporary,
+                           statement->query->arena, &slice));
+        out->relation = relation_of_slice(statement->query, name.name, slice);
+    }
     return OK;
 }
 
@@ -88,25 +103,6 @@ MUST_CHECK static Status run_nothing(Statement *statement) {
     return OK;
 }
 
-/* Each statement commits by itself. Drivers send these all the same, so they are accepted, but a
- * ROLLBACK that has something to undo does not pretend that it did. */
-MUST_CHECK static Status run_transaction_mark(Statement *statement) {
-    Session *session = statement->session;
-    bool has_written = session->has_written;
-    session->is_in_transaction = statement->ast->kind == STATEMENT_BEGIN;
-    session->has_written = false;
-    if (statement->ast->kind == STATEMENT_ROLLBACK && has_written) {
-        return fail(ER_NOT_SUPPORTED,
-                    "ROLLBACK cannot undo the INSERTs since BEGIN: each has committed by itself");
-    }
-    return OK;
-}
-
-MUST_CHECK static Status run_compact(Statement *statement) {
-    (void)statement;
-    return fail(ER_NOT_SUPPORTED, "Dory does not support compaction yet");
-}
-
 MUST_CHECK static Status run_kill(Statement *statement) {
     const AstKill *kill = &statement->ast->kill;
     return sessions_kill(statement->session->engine, kill->connection_id, kill->is_query_only);
@@ -115,7 +111,7 @@ MUST_CHECK static Status run_kill(Statement *statement) {
 Status statement_run(Session *session, const AstStatement *ast, const Responder *responder) {
     static Status (*const runners[])(Statement *) = {
         [STATEMENT_QUERY] = run_query,
-        [STATEMENT_WRITE] = run_insert,
+        [STATEMENT_WRITE] = run_write_statement,
         [STATEMENT_CREATE_DATABASE] = run_create_database,
         [STATEMENT_ALTER_DATABASE] = run_alter_database,
         [STATEMENT_DROP_DATABASE] = run_drop_database,
@@ -130,9 +126,9 @@ Status statement_run(Session *session, const AstStatement *ast, const Responder 
         [STATEMENT_ANALYZE] = run_analyze,
         [STATEMENT_SHOW] = run_show,
         [STATEMENT_SET] = run_set,
-        [STATEMENT_BEGIN] = run_transaction_mark,
-        [STATEMENT_COMMIT] = run_transaction_mark,
-        [STATEMENT_ROLLBACK] = run_transaction_mark,
+        [STATEMENT_BEGIN] = run_transaction_statement,
+        [STATEMENT_COMMIT] = run_transaction_statement,
+        [STATEMENT_ROLLBACK] = run_transaction_statement,
         [STATEMENT_COMPACT] = run_compact,
         [STATEMENT_KILL] = run_kill,
         [STATEMENT_EXPLAIN] = run_explain,

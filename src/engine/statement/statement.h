@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "connector/connector.h"
 #include "engine/session.h"
+#include "exec/execute.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "sql/ast.h"
@@ -27,6 +28,7 @@ typedef struct Statement {
     Resolver resolver;
     LIST(PinnedTable) tables;
     Completion completion;
+    int64_t planned_ns; /* When it last began to run a plan. */
 } Statement;
 
 /* Runs it in the session's current query, and answers unless it fails. */
@@ -38,6 +40,9 @@ MUST_CHECK Status statement_database(const Statement *statement, const char *nam
                                      const char **out);
 /* Within a statement, one name always gives the same snapshot. */
 MUST_CHECK Status statement_pin(Statement *statement, AstTableName name, PinnedTable *out);
+/* Runs the plan, once there is memory for it. */
+MUST_CHECK Status statement_execute(Statement *statement, Plan *plan,
+                                    const ExecuteOptions *options);
 /* Runs the plan, and sends its rows as the result. */
 MUST_CHECK Status statement_answer(Statement *statement, Plan *plan);
 /* For SHOW WARNINGS. */
@@ -46,6 +51,5 @@ PRINTF_LIKE(3) void statement_warn(Statement *statement, Status code, const char
 void statement_warn_ignored(Statement *statement, const char *kind, const char *name);
 
 MUST_CHECK Status run_query(Statement *statement);
-MUST_CHECK Status run_insert(Statement *statement);
 MUST_CHECK Status run_explain(Statement *statement);
 MUST_CHECK Status run_set(Statement *statement);

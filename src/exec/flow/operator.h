@@ -38,7 +38,6 @@ typedef struct Execution {
     /* For each slot, the place of its next row in the order of the source. A scan whose rows have
      * an order sets it for each morsel, so that the later of two writes to a key can win. */
     uint64_t *arrivals;
-    uint64_t scan_count; /* Of those that have begun. */
 } Execution;
 
 /* Takes a batch that is not empty. Calls with one slot never overlap. */

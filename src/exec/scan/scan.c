@@ -28,6 +28,7 @@ typedef struct ScanOperator {
     size_t *output_columns; /* Indexes into `columns`. */
     Passes *passes;
     PerSlot *slots;
+    uint64_t first_arrival; /* Above those of all rows of earlier scans. */
 } ScanOperator;
 
 typedef struct ScanState {
@@ -78,6 +79,10 @@ MUST_CHECK static Status step_scan(void *context, size_t slot, StepOutcome *outc
             *outcome = morsel == MORSEL_END ? STEP_DONE : STEP_BLOCKED;
             return OK;
         }
+        if (scan->connector->place != NULL) {
+            scan->op->execution->arrivals[slot] =
+                scan->first_arrival + scan->connector->place(state->reader.cursor);
+        }
         TRY(sieve_start(state->sieve, row_count));
     }
     do {
@@ -95,11 +100,15 @@ MUST_CHECK static Status step_scan(void *context, size_t slot, StepOutcome *outc
 static const ScanRequest *make_request(const Operator *op) {
     const ScanPlan *plan = &op->node->scan;
     size_t *positions = ARENA_ARRAY(op->query->arena, size_t, plan->columns.count);
+    ColumnId *ids = ARENA_ARRAY(op->query->arena, ColumnId, plan->columns.count);
     for (size_t index = 0; index < plan->columns.count; index++) {
+        ids[index] = plan->columns.items[index].id;
         positions[index] = plan->columns.items[index].position;
     }
     ScanRequest request = {.relation = plan->relation,
                            .columns = positions,
+                           .column_ids = ids,
+                           .filters = plan->filters,
                            .column_count = plan->columns.count,
                            .slot_count = op->execution->slot_count,
                            .prefers_last_first = hints_favour_last_rows(&op->hints)};
@@ -116,6 +125,9 @@ Status run_scan(Operator *op) {
     }
     for (size_t index = 0; index < outputs->count; index++) {
         scan.output_columns[index] = column_position(&scan.columns, outputs->items[index]);
+    }
+    for (size_t slot = 0; slot < op->execution->slot_count; slot++) {
+        scan.first_arrival = GREATER(scan.first_arrival, op->execution->arrivals[slot]);
     }
     scan.layouts = operator_layouts(op, &scan.columns);
     TRY(passes_create(op, &scan.columns, &scan.passes));

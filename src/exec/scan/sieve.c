@@ -198,7 +198,7 @@ static Verdict judge_bound(const Sieve *sieve, ColumnId column) {
 static Verdict judge(const Sieve *sieve, const Pass *pass) {
     switch (pass->kind) {
     case PASS_FILTER:
-        return zone_judge(pass->filter, &(ColumnFacts){.bounds = zone_bounds, .context = sieve});
+        return expr_judge(pass->filter, &(ColumnFacts){.bounds = zone_bounds, .context = sieve});
     case PASS_KEYS:
         return zone_judge_set(pass->keys, zone_bounds(sieve, pass->columns.items[0]));
     default:
@@ -253,11 +253,17 @@ static bool pass_as_range(const Sieve *sieve, const Pass *pass, RangeTest *out) 
            (!key.nulls_first || zone_bounds(sieve, column).no_nulls);
 }
 
-MUST_CHECK static Status apply_ranges(Sieve *sieve) {
+/* Starts from the rows in `live`, or from all if that is NULL. */
+MUST_CHECK static Status apply_ranges(Sieve *sieve, const uint64_t *live) {
     const ScanReader *reader = &sieve->reader;
     size_t word_count = mask_words(sieve->row_count);
-    bool is_masked = false;
-    for (size_t index = 0; index < sieve->passes->list.count; index++) {
+    bool is_masked = live != NULL;
+    if (is_masked) {
+        sieve->mask->size = 0;
+        TRY(buffer_append(sieve->mask, live, word_count * sizeof *live));
+    }
+    size_t pass_count = reader->connector->mask_range != NULL ? sieve->passes->list.count : 0;
+    for (size_t index = 0; index < pass_count; index++) {
         PassState *state = &sieve->states[index];
         RangeTest range;
         if (!state->is_pending || !pass_as_range(sieve, state->pass, &range)) {
@@ -391,13 +397,14 @@ Status sieve_start(Sieve *sieve, size_t row_count) {
     sieve->next_row = 0;
     sieve->bound = NULL;
     sieve->row_count = judge_morsel(sieve) ? row_count : 0;
-    if (sieve->row_count == 0 || sieve->passes->list.count == 0) {
+    const Connector *connector = sieve->reader.connector;
+    const uint64_t *live =
+        connector->live_rows != NULL ? connector->live_rows(sieve->reader.cursor) : NULL;
+    if (sieve->row_count == 0 || (sieve->passes->list.count == 0 && live == NULL)) {
         return OK;
     }
     TRY(buffer_reserve(sieve->rows, (row_count + 64 + SELECTION_SLACK) * sizeof(uint32_t)));
-    if (sieve->reader.connector->mask_range != NULL) {
-        TRY(apply_ranges(sieve));
-    }
+    TRY(apply_ranges(sieve, live));
     order_passes(sieve);
     for (size_t index = 0; index < sieve->passes->list.count && sieve->row_count > 0; index++) {
         PassState *state = &sieve->states[index];

@@ -1,12 +1,78 @@
-/* Relations as SQL sees them. */
+/* A table as SQL sees it: without deleted keys, and folded. */
 #include "base/arena.h"
+#include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
+#include "catalog/schema.h"
 #include "connector/connector.h"
+#include "connector/table/relation.h"
+#include "expr/expr.h"
 #include "plan/bind/binder.h"
 #include "plan/plan.h"
+#include "plan/tree.h"
+#include "plan/write/fold.h"
 #include "sql/ast.h"
 
+#include <stdbool.h>
+#include <stddef.h>
+
+static FieldList name_fields(const Plan *plan, const Relation *relation, AstTableName name,
+                             ColumnList columns) {
+    FieldList fields = {0};
+    bool shows_hidden = plan->query->settings->show_hidden_columns;
+    for (size_t position = 0; position < columns.count; position++) {
+        const ColumnDef *column = &relation->columns[position];
+        bool is_address = position == relation->schema->column_count;
+        Field field = {.name = column->name,
+                       .table = name,
+                       .id = columns.items[position],
+                       .is_hidden = is_address || (column->is_hidden && !shows_hidden)};
+        LIST_PUSH(plan->query->arena, &fields, field);
+    }
+    return fields;
+}
+
+/* Only the row groups whose keys overlap with others are folded. */
+MUST_CHECK static Status bind_aggregate_table(Plan *plan, const Relation *relation,
+                                              AstTableName name, Source *out) {
+    const Relation *alone = NULL;
+    const Relation *overlapping = NULL;
+    TRY(relation_split_by_overlap(plan->query, relation, &alone, &overlapping));
+    Source parts[2];
+    size_t count = 0;
+    ColumnList columns;
+    if (alone != NULL) {
+        TRY(scan_stored_rows(plan, alone, true, &parts[count].node, &columns));
+        columns.count--;
+        parts[count++].fields = name_fields(plan, relation, name, columns);
+    }
+    if (overlapping != NULL) {
+        TRY(scan_folded_rows(plan, overlapping, &parts[count].node, &columns));
+        parts[count++].fields = name_fields(plan, relation, name, columns);
+    }
+    if (count == 1) {
+        *out = parts[0];
+        return OK;
+    }
+    columns = (ColumnList){0};
+    LIST_EACH (field, &parts[0].fields) {
+        LIST_PUSH(plan->query->arena, &columns, plan_twin_column(plan, field->id));
+    }
+    out->fields = name_fields(plan, relation, name, columns);
+    return bind_union_all(plan, parts, count, columns, &out->node);
+}
+
 Status bind_stored(Plan *plan, const Relation *relation, AstTableName name, Source *out) {
-    *out = bind_relation(plan, relation, name);
+    if (relation_slice(relation) == NULL) {
+        *out = bind_relation(plan, relation, name);
+        return OK;
+    }
+    if (relation->schema->model == MODEL_AGGREGATE) {
+        return bind_aggregate_table(plan, relation, name, out);
+    }
+    ColumnList columns;
+    TRY(scan_stored_rows(plan, relation, plan->query->settings->show_hidden_columns, &out->node,
+                         &columns));
+    out->fields = name_fields(plan, relation, name, columns);
     return OK;
 }

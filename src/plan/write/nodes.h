@@ -1,29 +1,50 @@
 /* The two kinds of plan node that only writes have. */
 #pragma once
-#include "catalog/schema.h"
+#include "base/status.h"
 #include "expr/expr.h"
-#include "table/writer.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Rows that break the schema (NULL in NOT NULL, a string too long) fail the plan, unless: */
+struct TableWriter;
+
+/* A row that the table cannot take (NULL in NOT NULL, a string too long, no partition) fails the
+ * plan, unless: */
 typedef struct WritePolicy {
     bool cuts_long_strings;
     bool drops_bad_rows;
 } WritePolicy;
 
+/* What running the plan did. */
+typedef struct WriteTotals {
+    atomic_uint_fast64_t valid_rows;
+    atomic_uint_fast64_t dropped_rows;
+    atomic_uint_fast64_t claimed_rows;
+    atomic_bool has_complaint;
+    char complaint[STATUS_MESSAGE_BYTES]; /* What was wrong with one of the dropped rows. */
+} WriteTotals;
+
+/* Lets through the rows that the table can take, with AUTO_INCREMENT numbers for their NULLs. */
 typedef struct ValidatePlan {
-    ColumnList sources; /* Outputs of the child. */
-    ColumnList results; /* The columns that it defines. */
+    struct TableWriter *writer;
+    WritePolicy policy;
+    WriteTotals *totals;
+    /* Outputs of the child: one for each column of the schema, of its type, and then any others. */
+    ColumnList sources;
+    /* What it defines: the same, then the row's partition as an INT and its arrival as a BIGINT. */
+    ColumnList results;
 } ValidatePlan;
 
-/* The executor does not commit. */
+/* Sorts rows by key and hands them to the writer. The executor does not commit. */
 typedef struct WritePlan {
-    TableWriter *writer;
-    const TableSchema *schema;
-    ColumnList sources; /* For each column of the schema, an output of the child, of its type. */
-    WritePolicy policy;
-    uint64_t written_rows; /* Filled in by the executor, as is the next. */
-    uint64_t dropped_rows;
+    struct TableWriter *writer;
+    WriteTotals *totals;
+    /* Outputs of the child. If `adds_rows`: one for each column of the schema, the writer's tag if
+     * it has one, and the partition if `is_routed`. Last, if `claims_rows`, the address of a row
+     * that this one replaces or deletes; only the first row with each address counts. */
+    ColumnList sources;
+    bool adds_rows;
+    bool is_routed;
+    bool claims_rows;
 } WritePlan;

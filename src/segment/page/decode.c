@@ -5,9 +5,11 @@
 #include "base/status.h"
 #include "kernel/offsets.h"
 #include "kernel/pack.h"
+#include "kernel/select.h"
 #include "segment/encoding/floats.h"
 #include "segment/encoding/integers.h"
 #include "segment/encoding/strings.h"
+#include "segment/mask.h"
 #include "segment/page/encode.h"
 #include "segment/page/page.h"
 #include "types/string_view.h"
@@ -126,10 +128,12 @@ MUST_CHECK static Status decode_wide_integers(Expansion *work) {
     return OK;
 }
 
-MUST_CHECK static Status decode_floats(Expansion *work) {
+MUST_CHECK static Status decode_floats(Expansion *work, Layout stored) {
     const Page *page = &work->page;
-    TRY(floats_decode(work->reader, work->contents->budget, page->layout, page->row_count,
-                      work->values));
+    TRY(floats_decode(work->reader, work->contents->budget, stored, page->row_count, work->values));
+    for (size_t row = 0; stored != page->layout && row < page->row_count; row++) {
+        work->values[row] = float_to_bits(page->layout, float_from_bits(stored, work->values[row]));
+    }
     uint8_t *target = NULL;
     TRY(allocate_page(work, 0, &target));
     pack_kernels()->store[page->width_log](work->values, page->row_count, 1, 0, target);
@@ -147,7 +151,8 @@ MUST_CHECK static Status decode_strings(Expansion *work) {
                           (uint8_t *)(strings + count), strings);
 }
 
-Status page_decode(Reader *reader, Layout layout, size_t row_count, Buffer *contents) {
+Status page_decode(Reader *reader, Layout stored, Layout layout, size_t row_count,
+                   Buffer *contents) {
     CLEANUP(buffer_free) Buffer scratch = {.budget = contents->budget};
     TRY(buffer_reserve(&scratch, row_count * (sizeof(int64_t) + 1)));
     Expansion work = {.reader = reader, .contents = contents, .values = (int64_t *)scratch.data};
@@ -168,10 +173,47 @@ Status page_decode(Reader *reader, Layout layout, size_t row_count, Buffer *cont
         return decode_strings(&work);
     }
     if (layout_is_float(layout)) {
-        return decode_floats(&work);
+        return decode_floats(&work, stored);
     }
-    bool is_wide = layout == LAYOUT_I128 && (flags & PAGE_IS_WIDE) != 0;
+    bool is_wide = stored == LAYOUT_I128 && (flags & PAGE_IS_WIDE) != 0;
     return is_wide ? decode_wide_integers(&work) : decode_integers(&work);
+}
+
+static ALWAYS_INLINE void keep_values(uint8_t *values, size_t value_bytes, size_t row_count,
+                                      const uint64_t *mask) {
+    size_t kept_count = 0;
+    for (size_t row = 0; row < row_count; row++) {
+        memmove(values + (kept_count * value_bytes), values + (row * value_bytes), value_bytes);
+        kept_count += mask_has(mask, row);
+    }
+}
+
+void page_keep_rows(Page *page, const uint64_t *mask) {
+    size_t row_count = page->row_count;
+    uint8_t *values = (uint8_t *)page->values.data;
+    page->row_count = mask_count(mask, mask_words(row_count));
+    if (page->nulls != NULL) {
+        keep_values((uint8_t *)page->nulls, 1, row_count, mask);
+    }
+    switch (page->form == PAGE_CONSTANT ? 0 : 1 << page->width_log) {
+    case 1:
+        keep_values(values, 1, row_count, mask);
+        break;
+    case 2:
+        keep_values(values, 2, row_count, mask);
+        break;
+    case 4:
+        keep_values(values, 4, row_count, mask);
+        break;
+    case 8:
+        keep_values(values, 8, row_count, mask);
+        break;
+    case 16:
+        keep_values(values, 16, row_count, mask);
+        break;
+    default:
+        break;
+    }
 }
 
 Status page_decode_dictionary(Reader *reader, size_t entry_count, Buffer *contents) {

@@ -35,9 +35,14 @@ typedef struct Page {
     Int64Range range;
 } Page;
 
-/* These fill `contents`, which is empty, with a Page and a Dictionary. */
-MUST_CHECK Status page_decode(Reader *reader, Layout layout, size_t row_count, Buffer *contents);
+/* These fill `contents`, which is empty, with a Page and a Dictionary. `layout` is that in which
+ * the page was `stored`, or a wider one of the same kind. */
+MUST_CHECK Status page_decode(Reader *reader, Layout stored, Layout layout, size_t row_count,
+                              Buffer *contents);
 MUST_CHECK Status page_decode_dictionary(Reader *reader, size_t entry_count, Buffer *contents);
+
+/* Keeps only the rows whose bits are set in `mask`, in a page that nobody else can see yet. */
+void page_keep_rows(Page *page, const uint64_t *mask);
 
 /* Gives the `count` rows that `rows` lists or, if it is NULL, those from `first` on. `*out` lies in
  * the page or in `scratch`, whose values must be at least as wide as the page's layout. */

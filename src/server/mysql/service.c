@@ -120,8 +120,8 @@ static Status send_fields(Conversation *conversation, Query *query, Bytes name) 
         return fail(ER_NO_DB, "No database selected");
     }
     Snapshot *table = NULL;
-    TRY(store_pin(engine_store(conversation->engine), query, query->database,
-                  arena_text(query->arena, name), &table));
+    TRY(store_pin(engine_store(conversation->engine), query,
+                  (TableName){query->database, arena_text(query->arena, name)}, &table));
     return reply_fields(&conversation->wire, snapshot_schema(table), server_flags(conversation));
 }
 

@@ -29,8 +29,10 @@ typedef struct Calendar {
 } Calendar;
 
 static Calendar calendar_at(const DynamicRule *rule, Type type, int64_t local_us) {
-    static const int64_t units_in_a_year[] = {[UNIT_HOUR] = 365 * 24, [UNIT_DAY] = 365,
-                                              [UNIT_WEEK] = 52,       [UNIT_MONTH] = 12,
+    static const int64_t units_in_a_year[] = {[UNIT_HOUR] = 365 * 24,
+                                              [UNIT_DAY] = 365,
+                                              [UNIT_WEEK] = 52,
+                                              [UNIT_MONTH] = 12,
                                               [UNIT_YEAR] = 1};
     int64_t shift_us = (rule->start_day - 1) * US_PER_DAY;
     return (Calendar){.rule = rule,
@@ -65,7 +67,8 @@ static void drop_expired(PartitionEditor *editor, const Calendar *calendar) {
     if (calendar->rule->first_kept < -calendar->reach) {
         return;
     }
-    Int128 border = period_value(calendar->type, unit_start_us(calendar, calendar->rule->first_kept));
+    Int128 border =
+        period_value(calendar->type, unit_start_us(calendar, calendar->rule->first_kept));
     LIST_EACH (partition, editor->partitions) {
         if (partition->state == PARTITION_LIVE && compare_end(partition->keys[1], border) <= 0 &&
             !is_reserved(calendar, partition)) {
@@ -97,7 +100,7 @@ MUST_CHECK static Status add_missing(PartitionEditor *editor, const Calendar *ca
     }
     LIST_EACH (partition, &missing) {
         if (partitions_find(editor, partition->name) == NULL) {
-            TRY(partitions_add(editor, *partition));
+            TRY(partitions_add_new(editor, *partition));
         }
     }
     return OK;

@@ -101,7 +101,7 @@ MUST_CHECK static Status check_free(PartitionEditor *editor, const char *name,
     return OK;
 }
 
-Status partitions_add(PartitionEditor *editor, PartitionDef partition) {
+Status partitions_add_new(PartitionEditor *editor, PartitionDef partition) {
     TRY(check_free(editor, partition.name, NULL));
     if (editor->partitions->count >= PARTITIONS_MAX) {
         return fail(ER_TOO_MANY_PARTITIONS, "Too many partitions: a table may have %d",

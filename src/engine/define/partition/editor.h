@@ -32,7 +32,7 @@ void partitions_finish(PartitionEditor *editor);
 PartitionDef *partitions_find(PartitionEditor *editor, const char *name);
 MUST_CHECK Status partitions_require(PartitionEditor *editor, const char *name,
                                      PartitionState state, PartitionDef **out);
-MUST_CHECK Status partitions_add(PartitionEditor *editor, PartitionDef partition);
+MUST_CHECK Status partitions_add_new(PartitionEditor *editor, PartitionDef partition);
 /* Gives it a name that must be free, and the state. */
 MUST_CHECK Status partitions_relabel(PartitionEditor *editor, PartitionDef *partition,
                                      const char *name, PartitionState state);

@@ -108,7 +108,7 @@ MUST_CHECK static Status add_numbers(PartitionEditor *editor, Int128 first, Int1
         const char *name = arena_printf(arena, "p_%s_%s", digits[0], digits[1]);
         PartitionDef partition = partition_of_range(arena, name, lower, upper);
         partition.state = state;
-        TRY(partitions_add(editor, partition));
+        TRY(partitions_add_new(editor, partition));
     }
     return OK;
 }
@@ -134,7 +134,7 @@ MUST_CHECK static Status add_periods(PartitionEditor *editor, Int128 first, Int1
         PartitionDef partition =
             partition_of_range(arena, name, lower_us / scale, upper_us / scale);
         partition.state = state;
-        TRY(partitions_add(editor, partition));
+        TRY(partitions_add_new(editor, partition));
     }
     return OK;
 }
@@ -179,5 +179,5 @@ Status partitions_add_defined(PartitionEditor *editor, const AstPartitionDef *as
     }
     PartitionDef partition = {.name = ast->name, .state = state};
     TRY(read_keys(editor, ast, &partition));
-    return partitions_add(editor, partition);
+    return partitions_add_new(editor, partition);
 }

@@ -1,0 +1,10 @@
+/* What a load's headers mean for its table: which fields there are when `columns` names none, and
+ * how the hidden columns of a UNIQUE table are filled. */
+#pragma once
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "load/options.h"
+
+/* Completes the transform of `options`. Fails for headers that the table's model cannot honour. */
+MUST_CHECK Status load_options_fit(LoadOptions *options, Query *query, const TableSchema *schema);

@@ -1,0 +1,191 @@
+#include "table/commit.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/sorted_list.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "catalog/catalog.h"
+#include "segment/segment.h"
+#include "table/snapshot/snapshot.h"
+#include "table/store.h"
+#include "table/store_state.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+enum {
+    RESERVED_IDS = 1 << 16
+};
+
+Commit commit_create(Store *store) {
+    return (Commit){.store = store, .arena = arena_create(NULL)};
+}
+
+void commit_free(Commit *commit) {
+    LIST_EACH (publication, &commit->publications) {
+        snapshot_release(publication->replaced);
+    }
+    free(commit->failure);
+    arena_destroy(commit->arena);
+}
+
+static void add_change(Commit *commit, CatalogChange change) {
+    CatalogRecord *record = &change.record;
+    if (record->key.name != NULL) {
+        record->key.name = arena_text(commit->arena, bytes_of(record->key.name));
+    }
+    if (record->body.length > 0) {
+        record->body.data = arena_copy(commit->arena, record->body.data, record->body.length);
+    }
+    LIST_PUSH(commit->arena, &commit->changes, change);
+}
+
+void commit_put(Commit *commit, CatalogRecord record) {
+    add_change(commit, (CatalogChange){.record = record});
+}
+
+void commit_remove(Commit *commit, RecordMatch match, CatalogRecord pattern) {
+    add_change(commit, (CatalogChange){.record = pattern, .removes = true, .match = match});
+}
+
+/* The store holds no reference through `newest`: it is `current`, or a queued commit has it. */
+Status commit_submit(Commit *commit) {
+    Store *store = commit->store;
+    LOCK_GUARD(&store->lock);
+    LIST_EACH (publication, &commit->publications) {
+        if (publication->table->newest != publication->base) {
+            return fail(ER_ERROR_ON_WRITE, "The commit before this one could not be written");
+        }
+    }
+    LIST_EACH (publication, &commit->publications) {
+        publication->table->newest = publication->next;
+    }
+    if (store->first_queued == NULL) {
+        store->first_queued = commit;
+    } else {
+        store->last_queued->next_queued = commit;
+    }
+    store->last_queued = commit;
+    return OK;
+}
+
+static int order_by_segment_id(const void *id, const void *segment) {
+    return order_by_leading_number(id, &segment_facts(segment)->id);
+}
+
+static void end_doubt(Store *store, bool is_undone) {
+    for (size_t index = 0; index < store->doubtful.count; index++) {
+        segment_condemn(store->doubtful.items[index], is_undone);
+        segment_release(store->doubtful.items[index]);
+    }
+    sorted_list_free(&store->doubtful);
+}
+
+void commit_forget_doubtful(Store *store) {
+    end_doubt(store, false);
+}
+
+/* A commit that failed may yet be on disk, so its files stay until another has taken its place. */
+static void settle_segments(Store *store, const Commit *commit, bool is_written) {
+    LIST_EACH (segment, &commit->added) {
+        segment_condemn(*segment, false);
+        if (!is_written) {
+            sorted_list_insert(&store->doubtful, &segment_facts(*segment)->id, order_by_segment_id,
+                               segment_retain(*segment));
+        }
+    }
+    for (size_t index = 0; is_written && index < commit->retired.count; index++) {
+        segment_condemn(commit->retired.items[index], true);
+    }
+}
+
+MUST_CHECK static Status write_commits(Store *store, const Commit *first) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    LIST(CatalogChange) changes = {0};
+    size_t commit_count = 0;
+    for (const Commit *commit = first; commit != NULL; commit = commit->next_queued) {
+        commit_count++;
+        LIST_EACH (change, &commit->changes) {
+            LIST_PUSH(arena, &changes, *change);
+        }
+    }
+    LOCK_GUARD(&store->catalog_lock);
+    uint64_t reserved_id = store->reserved_id;
+    if (store->free_id >= reserved_id) {
+        reserved_id = store->free_id + RESERVED_IDS;
+        CatalogRecord record = {.key.kind = RECORD_FREE_ID,
+                                .body = bytes_at(&reserved_id, sizeof reserved_id)};
+        LIST_PUSH(arena, &changes, {.record = record});
+    }
+    Status status = store->catalog->back_end->commit(store->catalog, changes.items, changes.count);
+    LOG_VERBOSE(LOG_CATALOG, VERBOSE_STEPS, "Wrote %zu changes of %zu commits: %s", changes.count,
+                commit_count, status == OK ? "done" : status_message());
+    if (status == OK) {
+        store->reserved_id = reserved_id;
+        end_doubt(store, true);
+    }
+    for (const Commit *commit = first; commit != NULL; commit = commit->next_queued) {
+        settle_segments(store, commit, status == OK);
+    }
+    return status;
+}
+
+static void end_commits(Commit *first, Status status) {
+    for (Commit *commit = first; commit != NULL; commit = commit->next_queued) {
+        LIST_EACH (publication, &commit->publications) {
+            Table *table = publication->table;
+            if (status == OK) {
+                publication->replaced = table->current;
+                table->current = snapshot_retain(publication->next);
+            } else {
+                table->newest = table->current;
+            }
+        }
+        if (status != OK) {
+            commit->failure = HEAP_NEW(Failure);
+            failure_keep(commit->failure, status);
+        }
+        commit->is_done = true;
+    }
+}
+
+/* Is called, and returns, with the store's `lock` held. */
+static void flush_queue(Store *store) {
+    Commit *first = store->first_queued;
+    store->first_queued = NULL;
+    store->is_flushing = true;
+    mutex_unlock(&store->lock);
+    Status status = write_commits(store, first);
+    mutex_lock(&store->lock);
+    end_commits(first, status);
+    if (status != OK) {
+        /* Those that have come since may be built on the ones that failed. */
+        end_commits(store->first_queued, status);
+        store->first_queued = NULL;
+    }
+    store->is_flushing = false;
+    condition_broadcast(&store->flushed);
+}
+
+Status commit_wait(Commit *commit) {
+    Store *store = commit->store;
+    LOCK_GUARD(&store->lock);
+    while (!commit->is_done) {
+        if (store->is_flushing) {
+            condition_wait(&store->flushed, &store->lock);
+        } else {
+            flush_queue(store);
+        }
+    }
+    return commit->failure == NULL ? OK : failure_raise(commit->failure);
+}
+
+Status commit_run(Commit *commit) {
+    TRY(commit_submit(commit));
+    return commit_wait(commit);
+}

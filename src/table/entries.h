@@ -1,0 +1,34 @@
+/* Small named things that the engine keeps beside the tables, as bytes of its own making. */
+#pragma once
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/status.h"
+#include "table/store.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* These numbers are stored. */
+typedef enum EntryKind {
+    ENTRY_GLOBAL_SETTING = 1,
+    ENTRY_DATABASE_PROPERTY = 2,
+    ENTRY_USER = 3,
+    ENTRY_ROLE = 4,
+    ENTRY_SCHEMA_CHANGE = 5,
+} EntryKind;
+
+typedef struct Entry {
+    EntryKind kind;
+    uint64_t owner_id; /* The database or table that it goes with, or zero. */
+    const char *name;
+    Bytes body;
+    bool is_removed;
+} Entry;
+typedef LIST(Entry) EntryList;
+
+/* Adds, replaces and removes them in one transaction. */
+MUST_CHECK Status store_put_entries(Store *store, const Entry *entries, size_t count);
+/* Sorted by name. */
+MUST_CHECK Status store_list_entries(Store *store, EntryKind kind, uint64_t owner_id, Arena *arena,
+                                     EntryList *out);

@@ -1,0 +1,131 @@
+/* CREATE and ALTER: from a draft to the snapshot that has its definition. */
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/query.h"
+#include "base/sorted_list.h"
+#include "base/status.h"
+#include "catalog/partition.h"
+#include "catalog/schema.h"
+#include "table/snapshot/definition.h"
+#include "table/snapshot/snapshot.h"
+#include "table/store.h"
+#include "table/store_state.h"
+#include "table/write/state.h"
+#include "table/write/transaction.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+static void number_columns(TableSchema *schema, const TableSchema *before, Arena *arena) {
+    ColumnDef *columns = arena_copy(arena, schema->columns, schema->column_count * sizeof *columns);
+    schema->columns = columns;
+    schema->last_column_id = before != NULL ? before->last_column_id : 0;
+    schema->created_us = before != NULL ? before->created_us : clock_wall_us();
+    for (ColumnDef *column = columns; column < columns + schema->column_count; column++) {
+        if (column->id == 0 || before == NULL) {
+            column->id = ++schema->last_column_id;
+        }
+    }
+    bool is_rewritten = before != NULL && !schema_keeps_segments(before, schema);
+    schema->generation = before != NULL ? before->generation + is_rewritten : 0;
+}
+
+Status snapshot_redefine(Store *store, uint64_t table_id, const Snapshot *base, TableDraft *draft,
+                         Snapshot **out) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    TableDraft numbered = *draft;
+    number_columns(&numbered.schema, base != NULL ? snapshot_schema(base) : NULL, arena);
+    LIST_EACH (partition, &draft->partitions) {
+        if (partition->id == 0 || base == NULL) {
+            partition->id = store_new_id(store);
+        }
+        if (partition->state != PARTITION_DROPPED) {
+            partition->dropped_us = 0;
+        } else if (partition->dropped_us == 0) {
+            partition->dropped_us = clock_wall_us();
+        }
+    }
+    TableDefinition *definition = NULL;
+    TRY(definition_create(table_id, &numbered, store->home.budget, &definition));
+    *out = snapshot_derive(base, definition, &store->home);
+    definition_release(definition);
+    return OK;
+}
+
+Status transaction_create_table(Transaction *transaction, TableName name, const TableDraft *draft,
+                                Snapshot **out) {
+    ASSERT(transaction->works.count == 0);
+    Arena *arena = transaction->arena;
+    TableDraft copy = {.schema = draft->schema};
+    if (draft->schema.partitioning.kind != PARTITION_BY_NOTHING) {
+        LIST_EACH (partition, &draft->partitions) {
+            LIST_PUSH(arena, &copy.partitions, *partition);
+        }
+    } else if (draft->schema.model != MODEL_VIEW) {
+        LIST_PUSH(arena, &copy.partitions, {.name = name.name});
+    }
+    TableWork *work = ARENA_NEW(arena, TableWork);
+    work->id = store_new_id(transaction->store);
+    TRY(snapshot_redefine(transaction->store, work->id, NULL, &copy, &work->defined));
+    snapshot_seal(work->defined);
+    work->table = table_create(work->id, name.name);
+    work->new_name.database = arena_text(arena, bytes_of(name.database));
+    work->new_name.name = work->table->named.name;
+    sorted_list_insert(&transaction->works, &work->id, order_by_leading_number, work);
+    *out = work->defined;
+    return OK;
+}
+
+static void empty_partitions(Snapshot *snapshot) {
+    for (uint32_t number = 0; number < snapshot_partition_count(snapshot); number++) {
+        CLEANUP(partition_edit_free) PartitionEdit edit = partition_edit(snapshot, number);
+        partition_edit_splice(&edit, 0, edit.segments.count, NULL, 0);
+        partition_edit_apply(&edit);
+    }
+}
+
+Status transaction_alter_table(Transaction *transaction, Query *query, TableName name,
+                               TableEdit edit, Snapshot **out, Snapshot **rewritten) {
+    Snapshot *base = NULL;
+    TableWork *work = NULL;
+    TRY(transaction_lock_table(transaction, query, name, &base));
+    TRY(transaction_work(transaction, snapshot_table_id(base), &work));
+    TableDraft draft = snapshot_draft(base, query->arena);
+    TRY(edit.edit(edit.context, query, &draft));
+    TRY(snapshot_redefine(transaction->store, work->id, base, &draft, &work->defined));
+    *rewritten = NULL;
+    if (snapshot_schema(work->defined)->generation != snapshot_schema(base)->generation &&
+        snapshot_partition_count(base) > 0) {
+        *rewritten = base;
+        empty_partitions(work->defined);
+    }
+    snapshot_seal(work->defined);
+    *out = work->defined;
+    return OK;
+}
+
+static void end_transaction(Transaction **transaction) {
+    transaction_close(*transaction);
+}
+
+Status store_create_table(Store *store, TableName name, const TableDraft *draft,
+                          bool if_not_exists) {
+    CLEANUP(end_transaction) Transaction *transaction = transaction_open(store);
+    Snapshot *snapshot = NULL;
+    TRY(transaction_create_table(transaction, name, draft, &snapshot));
+    Status status = transaction_commit(transaction, NULL);
+    return status == ER_TABLE_EXISTS && if_not_exists ? OK : status;
+}
+
+Status store_alter_table(Store *store, Query *query, TableName name, TableEdit edit) {
+    CLEANUP(end_transaction) Transaction *transaction = transaction_open(store);
+    Snapshot *snapshot = NULL;
+    Snapshot *rewritten = NULL;
+    TRY(transaction_alter_table(transaction, query, name, edit, &snapshot, &rewritten));
+    if (rewritten != NULL) {
+        return fail(ER_NOT_SUPPORTED, "That change would rewrite table [%s]", name.name);
+    }
+    return transaction_commit(transaction, query);
+}

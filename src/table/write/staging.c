@@ -1,0 +1,135 @@
+#include "table/write/staging.h"
+
+#include "base/bytes.h"
+#include "base/log.h"
+#include "base/query.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "io/file_system.h"
+#include "segment/segment.h"
+#include "segment/writer.h"
+#include "table/store.h"
+#include "table/store_state.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+/* One segment on its way out. */
+typedef struct Destination {
+    SegmentHome *home;
+    SegmentFacts facts;
+    File *file;
+    Segment *segment; /* Set by the last piece. */
+} Destination;
+
+void staging_free(Staging *staging) {
+    for (size_t index = 0; index < UNSYNCED_FILES_MAX; index++) {
+        file_close(&staging->unsynced[index]);
+    }
+}
+
+static bool reserve_image(Destination *destination, size_t size_bytes) {
+    if (destination->facts.row_count > IMAGE_ROWS_MAX || size_bytes > IMAGE_BYTES_MAX) {
+        return false;
+    }
+    atomic_size_t *total_bytes = &destination->home->image_bytes;
+    if (atomic_fetch_add(total_bytes, size_bytes) + size_bytes > TOTAL_IMAGE_BYTES_MAX) {
+        *total_bytes -= size_bytes;
+        return false;
+    }
+    return true;
+}
+
+MUST_CHECK static Status write_to_file(Destination *destination, Bytes piece) {
+    const SegmentHome *home = destination->home;
+    if (destination->file == NULL) {
+        char *path = segment_path(home, destination->facts.id, FILE_OF_SEGMENT);
+        Status status = home->files->open(home->files, path, FILE_CREATE, &destination->file);
+        free(path);
+        TRY(status);
+    }
+    return home->files->write(destination->file, destination->facts.size_bytes, piece);
+}
+
+MUST_CHECK static Status take_piece(void *context, Bytes piece, bool is_last) {
+    Destination *destination = context;
+    SegmentFacts *facts = &destination->facts;
+    if (is_last && destination->file == NULL && reserve_image(destination, piece.length)) {
+        facts->image = piece;
+    } else {
+        TRY(write_to_file(destination, piece));
+    }
+    facts->size_bytes += piece.length;
+    if (is_last) {
+        destination->segment = segment_open(destination->home, facts);
+        segment_condemn(destination->segment, true);
+    }
+    return OK;
+}
+
+/* Returns the file whose place among the unsynced ones it took, or NULL. */
+static File *keep_unsynced(Staging *staging, File *file) {
+    LOCK_GUARD(&staging->lock);
+    File **place = &staging->unsynced[staging->file_count++ % UNSYNCED_FILES_MAX];
+    File *oldest = *place;
+    *place = file;
+    return oldest;
+}
+
+/* The file may be an earlier statement's, so a failure dooms the whole transaction. */
+MUST_CHECK static Status sync_and_close(Staging *staging, File **file) {
+    Status status = *file != NULL ? staging->store->home.files->sync(*file) : OK;
+    file_close(file);
+    LOCK_GUARD(&staging->lock);
+    staging->has_lost_sync |= status != OK;
+    return status;
+}
+
+Status staging_write(Staging *staging, const Query *query, const SegmentInput *input,
+                     Segment **out) {
+    SegmentHome *home = &staging->store->home;
+    Destination destination = {
+        home, .facts = {.id = store_new_id(staging->store), .row_count = input->row_count}};
+    SegmentFacts *facts = &destination.facts;
+    Status status = segment_write(query, facts->id, input, (SegmentSink){take_piece, &destination},
+                                  &facts->fingerprint);
+    if (status != OK) {
+        if (destination.file != NULL) {
+            discard_file(home->files, destination.file->path);
+            file_close(&destination.file);
+        }
+        return status;
+    }
+    LOG_VERBOSE(LOG_TABLE, VERBOSE_STEPS,
+                "Wrote segment %016" PRIx64 ": %zu rows, %" PRIu64 " bytes", facts->id,
+                input->row_count, facts->size_bytes);
+    if (destination.file != NULL) {
+        home->files->start_write_back(destination.file, 0, facts->size_bytes);
+        File *oldest = keep_unsynced(staging, destination.file);
+        status = sync_and_close(staging, &oldest);
+    }
+    if (status != OK) {
+        segment_release(destination.segment);
+        return status;
+    }
+    *out = destination.segment;
+    return OK;
+}
+
+Status staging_sync(Staging *staging) {
+    if (staging->has_lost_sync) {
+        return fail(ER_ERROR_ON_WRITE, "A file of this transaction could not be synced");
+    }
+    if (staging->file_count == 0) {
+        return OK;
+    }
+    for (size_t index = 0; index < UNSYNCED_FILES_MAX; index++) {
+        TRY(sync_and_close(staging, &staging->unsynced[index]));
+    }
+    staging->file_count = 0;
+    const SegmentHome *home = &staging->store->home;
+    return home->files->sync_directory(home->directory);
+}

@@ -1,0 +1,37 @@
+/* Writes the segments of a transaction. Small ones are kept as images for the catalog, and the rest
+ * go to files. Each is condemned until a commit names it. Safe from several threads at once. */
+#pragma once
+#include "base/query.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "io/file_system.h"
+#include "segment/segment.h"
+#include "segment/writer.h"
+#include "table/store.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    IMAGE_ROWS_MAX = 4096,
+    IMAGE_BYTES_MAX = 64 * 1024,
+    TOTAL_IMAGE_BYTES_MAX = 32 * 1024 * 1024,
+    UNSYNCED_FILES_MAX = 8,
+};
+
+/* Start with `store` and zeros. */
+typedef struct Staging {
+    Store *store;
+    Mutex lock; /* Guards the rest. Never held across I/O. */
+    /* The newest files stay open and unsynced, so that the disk works while more are encoded. */
+    File *unsynced[UNSYNCED_FILES_MAX];
+    size_t file_count; /* Since the last staging_sync(). */
+    bool has_lost_sync;
+} Staging;
+
+void staging_free(Staging *staging);
+/* The caller releases `*out`. */
+MUST_CHECK Status staging_write(Staging *staging, const Query *query, const SegmentInput *input,
+                                Segment **out);
+/* Makes the files and their names durable. */
+MUST_CHECK Status staging_sync(Staging *staging);

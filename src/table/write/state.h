@@ -1,0 +1,116 @@
+/* The insides of transactions and writers, shared by the files of this folder alone. */
+#pragma once
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/query.h"
+#include "base/sorted_list.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "catalog/partition.h"
+#include "segment/deletions.h"
+#include "segment/segment.h"
+#include "table/commit.h"
+#include "table/snapshot/snapshot.h"
+#include "table/store.h"
+#include "table/store_state.h"
+#include "table/write/staging.h"
+#include "table/write/transaction.h"
+#include "table/write/writer.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARRIVAL_COLUMN_ID UINT32_MAX
+
+typedef struct StagedSegment {
+    Segment *segment;
+    uint64_t marker_count;
+    Buffer origins; /* For TAG_ORIGIN: a uint32_t for each row, counted from the target's first. */
+} StagedSegment;
+
+/* What a writer has for one partition. A segment's id within the rowset is its place here. */
+typedef struct StagedRowset {
+    uint64_t partition;
+    LIST(StagedSegment) segments;
+    size_t finished_count; /* Those of finished statements. */
+    size_t new_count;      /* Since the last segment compaction began. */
+    bool is_merging;
+} StagedRowset;
+
+/* An automatic partition that the commit is to add. */
+typedef struct NewPartition {
+    PartitionDef definition;
+    uint32_t number; /* After those of the writer's snapshot. */
+} NewPartition;
+
+typedef struct ClaimedRows {
+    uint64_t first_address;
+    uint32_t partition;
+    const PlacedSegment *placed;
+    Deletions *rows;
+} ClaimedRows;
+
+struct TableWriter {
+    Transaction *transaction;
+    Table *table;
+    Snapshot *snapshot;
+    WriteOptions options;
+    uint32_t *column_ids; /* With that of the arrival. */
+    const Query *query;   /* NULL between statements. */
+    uint64_t statement_count;
+
+    Mutex lock;   /* Guards the rest. Never held across I/O. */
+    Arena *arena; /* Holds this. */
+    SortedList rowsets;
+    SortedList new_partitions; /* By key. */
+    LIST(NewPartition *) new_by_number;
+    SortedList claims;
+};
+
+/* All that a transaction does to one table. */
+typedef struct TableWork {
+    uint64_t id;
+    Table *table;
+    bool has_turn;
+    Snapshot *base;     /* The newest snapshot when the turn began. NULL for a new table. */
+    Snapshot *defined;  /* What a CREATE or an ALTER has made of it, or NULL. */
+    Snapshot *next;     /* While the commit makes it, and after. */
+    TableName new_name; /* For a new table. */
+    LIST(TableWriter *) writers;
+    size_t rowset_count; /* The most in any partition that it has changed. */
+} TableWork;
+
+typedef struct Label {
+    uint64_t database_id;
+    const char *name; /* NULL if there is none. */
+    uint64_t transaction_id;
+} Label;
+
+struct Transaction {
+    Store *store;
+    Arena *arena; /* Holds this. */
+    uint64_t id;
+    Label label;
+    SortedList works; /* By the table's id. */
+    Staging staging;
+};
+
+MUST_CHECK Status transaction_work(Transaction *transaction, uint64_t table_id, TableWork **out);
+void table_writer_free(TableWriter *writer);
+const PartitionDef *table_writer_partition(const TableWriter *writer, uint32_t number);
+
+/* Labels: label.c. */
+void commit_put_label(Commit *commit, const Label *label);
+void label_release(Store *store, const Label *label);
+
+/* Definitions: define.c. */
+
+/* The next snapshot of `base`, which may be NULL, under `draft`, whose new parts it gives ids. */
+MUST_CHECK Status snapshot_redefine(Store *store, uint64_t table_id, const Snapshot *base,
+                                    TableDraft *draft, Snapshot **out);
+
+/* Applies a writer to `work->next`: apply.c and apply_compaction.c. */
+MUST_CHECK Status table_writer_apply(const TableWriter *writer, const Query *query,
+                                     TableWork *work);
+MUST_CHECK Status compaction_apply(const TableWriter *writer, TableWork *work);

@@ -1,0 +1,227 @@
+#include "table/write/transaction.h"
+
+#include "base/arena.h"
+#include "base/log.h"
+#include "base/query.h"
+#include "base/sorted_list.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "table/commit.h"
+#include "table/names.h"
+#include "table/snapshot/records.h"
+#include "table/snapshot/snapshot.h"
+#include "table/store.h"
+#include "table/store_state.h"
+#include "table/write/staging.h"
+#include "table/write/state.h"
+#include "table/write/writer.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+Transaction *transaction_open(Store *store) {
+    Arena *arena = arena_create(NULL);
+    Transaction *transaction = ARENA_NEW(arena, Transaction);
+    transaction->store = store;
+    transaction->arena = arena;
+    transaction->id = store_new_id(store);
+    transaction->staging.store = store;
+    return transaction;
+}
+
+static void close_deferred(void *transaction) {
+    transaction_close(transaction);
+}
+
+Transaction *transaction_open_for(Store *store, Query *query) {
+    Transaction *transaction = transaction_open(store);
+    arena_defer(query->arena, close_deferred, transaction);
+    return transaction;
+}
+
+static void end_turns(Transaction *transaction) {
+    for (size_t index = 0; index < transaction->works.count; index++) {
+        TableWork *work = transaction->works.items[index];
+        if (work->has_turn) {
+            table_end_turn(transaction->store, work->table);
+            work->has_turn = false;
+        }
+    }
+}
+
+void transaction_close(Transaction *transaction) {
+    if (transaction == NULL) {
+        return;
+    }
+    end_turns(transaction);
+    staging_free(&transaction->staging);
+    for (size_t index = 0; index < transaction->works.count; index++) {
+        TableWork *work = transaction->works.items[index];
+        LIST_EACH (writer, &work->writers) {
+            table_writer_free(*writer);
+        }
+        snapshot_release(work->base);
+        snapshot_release(work->defined);
+        snapshot_release(work->next);
+        table_release(work->table);
+    }
+    label_release(transaction->store, &transaction->label);
+    sorted_list_free(&transaction->works);
+    arena_destroy(transaction->arena);
+}
+
+uint64_t transaction_id(const Transaction *transaction) {
+    return transaction->id;
+}
+
+bool transaction_has_written(const Transaction *transaction, uint64_t table_id) {
+    const TableWork *work =
+        sorted_list_find(&transaction->works, &table_id, order_by_leading_number);
+    for (size_t index = 0; work != NULL && index < work->writers.count; index++) {
+        if (work->writers.items[index]->statement_count > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Status transaction_work(Transaction *transaction, uint64_t table_id, TableWork **out) {
+    *out = sorted_list_find(&transaction->works, &table_id, order_by_leading_number);
+    if (*out != NULL) {
+        return OK;
+    }
+    TableWork *work = ARENA_NEW(transaction->arena, TableWork);
+    work->id = table_id;
+    TRY(store_open_table_id(transaction->store, table_id, &work->table));
+    sorted_list_insert(&transaction->works, &table_id, order_by_leading_number, work);
+    *out = work;
+    return OK;
+}
+
+MUST_CHECK static Status check_reachable(Store *store, const Table *table) {
+    LOCK_GUARD(&store->lock);
+    if (!table_is_reachable(table)) {
+        return fail(ER_NO_SUCH_TABLE, "Table [%s] was dropped during the write", table->named.name);
+    }
+    return OK;
+}
+
+/* A statement that will read the table must not see rows that may yet be lost. */
+MUST_CHECK static Status begin_turn(Store *store, const Query *query, TableWork *work,
+                                    bool is_read) {
+    if (!work->has_turn) {
+        TRY(table_take_turn(store, work->table, query));
+        work->has_turn = true;
+        work->base = table_newest(store, work->table, is_read);
+    }
+    return check_reachable(store, work->table);
+}
+
+Status transaction_lock_table(Transaction *transaction, const Query *query, TableName name,
+                              Snapshot **out) {
+    CLEANUP(table_cleanup) Table *table = NULL;
+    TRY(store_open_table(transaction->store, name, &table));
+    TableWork *work = NULL;
+    TRY(transaction_work(transaction, table->named.id, &work));
+    TRY(begin_turn(transaction->store, query, work, true));
+    *out = work->base;
+    return OK;
+}
+
+MUST_CHECK static Status make_next(Store *store, const Query *query, TableWork *work) {
+    if (work->new_name.name == NULL) {
+        TRY(begin_turn(store, query, work, false));
+    }
+    const Snapshot *start = work->defined != NULL ? work->defined : work->base;
+    work->next = snapshot_derive(start, start->table, &store->home);
+    LIST_EACH (writer, &work->writers) {
+        TRY((*writer)->statement_count > 0 ? table_writer_apply(*writer, query, work) : OK);
+    }
+    snapshot_seal(work->next);
+    return OK;
+}
+
+MUST_CHECK static Status prepare(Transaction *transaction, const Query *query, Commit *commit) {
+    TRY(staging_sync(&transaction->staging));
+    for (size_t index = 0; index < transaction->works.count; index++) {
+        TRY(make_next(transaction->store, query, transaction->works.items[index]));
+    }
+    TRY(staging_sync(&transaction->staging)); /* A partial update writes its segments again. */
+    for (size_t index = 0; index < transaction->works.count; index++) {
+        TableWork *work = transaction->works.items[index];
+        TRY(commit_publish(commit, work->table, work->base, work->next));
+    }
+    commit_put_label(commit, &transaction->label);
+    return query != NULL ? query_check_cancelled(query) : OK;
+}
+
+MUST_CHECK static Status commit_new_table(Store *store, const TableWork *work, Commit *commit) {
+    LOCK_GUARD(&store->names_lock);
+    Named *named = &work->table->named;
+    Database *database = NULL;
+    TRY(store_database_named(store, work->new_name.database, &database));
+    TRY(store_check_free_name(store, database, named->name));
+    named->database = database;
+    commit_put_name(commit, &(Renaming){.named = named, .name = named->name});
+    TRY(commit_run(commit));
+    work->table->reference_count++;
+    namespace_add(store, &database->tables, named);
+    return OK;
+}
+
+/* A write that changes nothing may owe that to a commit before it, as when its sequence value is
+ * too low, so it waits for those all the same. */
+static bool needs_commit(Transaction *transaction, const Commit *commit) {
+    LOCK_GUARD(&transaction->store->lock);
+    for (size_t index = 0; index < transaction->works.count; index++) {
+        const TableWork *work = transaction->works.items[index];
+        if (work->base != work->table->current) {
+            return true;
+        }
+    }
+    return commit->changes.count > 0;
+}
+
+MUST_CHECK static Status submit(Transaction *transaction, Commit *commit) {
+    const TableWork *first = transaction->works.count > 0 ? transaction->works.items[0] : NULL;
+    if (first != NULL && first->new_name.name != NULL) {
+        return commit_new_table(transaction->store, first, commit);
+    }
+    if (!needs_commit(transaction, commit)) {
+        return OK;
+    }
+    TRY(commit_submit(commit));
+    end_turns(transaction);
+    return commit_wait(commit);
+}
+
+static void announce(const Transaction *transaction, const Query *query) {
+    const Store *store = transaction->store;
+    for (size_t index = 0; index < transaction->works.count; index++) {
+        const TableWork *work = transaction->works.items[index];
+        LOG_VERBOSE(LOG_TABLE, VERBOSE_EVENTS,
+                    "Transaction %" PRIu64 " left table %" PRIu64 " with %zu segments",
+                    transaction->id, work->id, work->next->storage.segment_count);
+        if (store->listener != NULL && work->rowset_count > 0) {
+            store->listener(store->listener_context, query, work->id, work->rowset_count);
+        }
+    }
+}
+
+Status transaction_commit(Transaction *transaction, const Query *query) {
+    CLEANUP(commit_free) Commit commit = commit_create(transaction->store);
+    Status status = prepare(transaction, query, &commit);
+    if (status == OK) {
+        status = submit(transaction, &commit);
+    }
+    end_turns(transaction);
+    if (status != OK) {
+        label_release(transaction->store, &transaction->label);
+        transaction->label.name = NULL;
+        return status;
+    }
+    announce(transaction, query);
+    return OK;
+}

@@ -1,0 +1,28 @@
+/* Merging on write: a new segment of a UNIQUE table meets those before it, and of each two rows of
+ * a key one is deleted. */
+#pragma once
+#include "base/query.h"
+#include "base/status.h"
+#include "catalog/schema.h"
+#include "segment/segment.h"
+#include "table/snapshot/snapshot.h"
+#include "table/write/key_match.h"
+#include "table/write/writer.h"
+
+#include <stddef.h>
+
+typedef struct Upsert {
+    const TableWriter *writer;
+    const Query *query;
+    const TableSchema *schema; /* As it is at the commit. */
+    PartitionEdit *edit;
+    size_t old_count;    /* The segments before the new one, which is the edit's last. */
+    KeyMatches *matches; /* For each of those. */
+} Upsert;
+
+/* Resolves the last segment of `edit`. */
+MUST_CHECK Status upsert_resolve(const TableWriter *writer, const Query *query,
+                                 PartitionEdit *edit);
+/* For a partial update: writes that segment again, with what the rows that it meets hold in the
+ * columns that it was not given. */
+MUST_CHECK Status upsert_complete_rows(const Upsert *upsert, Segment **out);

@@ -1,0 +1,284 @@
+/* A writer's life, and what it keeps besides segments: partitions, numbers and claimed rows. */
+#include "table/write/writer.h"
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/query.h"
+#include "base/sorted_list.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "catalog/partition.h"
+#include "catalog/schema.h"
+#include "segment/deletions.h"
+#include "segment/segment.h"
+#include "table/snapshot/definition.h"
+#include "table/snapshot/router.h"
+#include "table/snapshot/slice.h"
+#include "table/snapshot/snapshot.h"
+#include "table/store.h"
+#include "table/store_state.h"
+#include "table/write/state.h"
+#include "table/write/transaction.h"
+#include "types/value.h"
+#include "vector/vector.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+enum {
+    NEW_PARTITIONS_MAX = 20000 /* In one write: more are likely to come from a wrong column. */
+};
+
+/* Finds a new partition by a key that it holds. */
+typedef struct KeySearch {
+    const PartitionScheme *scheme;
+    PartitionKey key;
+} KeySearch;
+
+static TableWriter *create_writer(Transaction *transaction, Table *table,
+                                  const WriteOptions *options) {
+    Arena *arena = arena_create(transaction->store->home.budget);
+    TableWriter *writer = ARENA_NEW(arena, TableWriter);
+    *writer = (TableWriter){.transaction = transaction,
+                            .table = table,
+                            .snapshot = snapshot_retain(options->target.snapshot),
+                            .options = *options,
+                            .arena = arena};
+    const TableSchema *schema = snapshot_schema(writer->snapshot);
+    if (options->target.partitions != NULL) {
+        writer->options.target.partitions = arena_copy(
+            arena, options->target.partitions, options->target.partition_count * sizeof(uint32_t));
+    }
+    if (options->given_columns != NULL) {
+        writer->options.given_columns =
+            arena_copy(arena, options->given_columns, schema->column_count);
+    }
+    writer->column_ids = ARENA_ARRAY(arena, uint32_t, schema->column_count + 1);
+    for (size_t position = 0; position < schema->column_count; position++) {
+        writer->column_ids[position] = schema->columns[position].id;
+    }
+    writer->column_ids[schema->column_count] = ARRIVAL_COLUMN_ID;
+    return writer;
+}
+
+static bool is_plain_append(const WriteOptions *options) {
+    return options->mode == WRITE_APPEND && options->target.partitions == NULL &&
+           options->given_columns == NULL;
+}
+
+/* The inserts of a long transaction share a writer, so that their segments are merged. */
+static bool can_go_on(const TableWriter *writer, const WriteOptions *options) {
+    return writer->query == NULL && writer->claims.count == 0 &&
+           writer->snapshot->table == options->target.snapshot->table &&
+           is_plain_append(&writer->options) && is_plain_append(options);
+}
+
+static void drop_segments(StagedRowset *rowset, size_t kept_count) {
+    while (rowset->segments.count > kept_count) {
+        StagedSegment *staged = &rowset->segments.items[--rowset->segments.count];
+        segment_release(staged->segment);
+        buffer_free(&staged->origins);
+    }
+}
+
+static void end_statement(void *object) {
+    TableWriter *writer = object;
+    for (size_t index = 0; index < writer->rowsets.count; index++) {
+        StagedRowset *rowset = writer->rowsets.items[index];
+        drop_segments(rowset, rowset->finished_count);
+    }
+    writer->query = NULL;
+}
+
+Status table_writer_open(Transaction *transaction, Query *query, const WriteOptions *options,
+                         TableWriter **out) {
+    TableWork *work = NULL;
+    TRY(transaction_work(transaction, snapshot_table_id(options->target.snapshot), &work));
+    size_t count = work->writers.count;
+    if (count == 0 || !can_go_on(work->writers.items[count - 1], options)) {
+        LIST_PUSH(transaction->arena, &work->writers,
+                  create_writer(transaction, work->table, options));
+    }
+    *out = work->writers.items[work->writers.count - 1];
+    (*out)->query = query;
+    arena_defer(query->arena, end_statement, *out);
+    return OK;
+}
+
+void table_writer_finish(TableWriter *writer) {
+    for (size_t index = 0; index < writer->rowsets.count; index++) {
+        StagedRowset *rowset = writer->rowsets.items[index];
+        rowset->finished_count = rowset->segments.count;
+    }
+    writer->statement_count++;
+}
+
+void table_writer_free(TableWriter *writer) {
+    for (size_t index = 0; index < writer->rowsets.count; index++) {
+        drop_segments(writer->rowsets.items[index], 0);
+    }
+    for (size_t index = 0; index < writer->claims.count; index++) {
+        deletions_release(((ClaimedRows *)writer->claims.items[index])->rows);
+    }
+    sorted_list_free(&writer->rowsets);
+    sorted_list_free(&writer->new_partitions);
+    sorted_list_free(&writer->claims);
+    snapshot_release(writer->snapshot);
+    arena_destroy(writer->arena);
+}
+
+const WriteOptions *table_writer_options(const TableWriter *writer) {
+    return &writer->options;
+}
+
+const TableSchema *table_writer_schema(const TableWriter *writer) {
+    return snapshot_schema(writer->snapshot);
+}
+
+uint64_t table_writer_statement_count(const TableWriter *writer) {
+    return writer->statement_count;
+}
+
+const PartitionDef *table_writer_partition(const TableWriter *writer, uint32_t number) {
+    const TableDefinition *table = writer->snapshot->table;
+    if (number < table->partition_count) {
+        return &table->partitions[number];
+    }
+    return &writer->new_by_number.items[number - table->partition_count]->definition;
+}
+
+static int order_by_key(const void *key, const void *item) {
+    const KeySearch *search = key;
+    return partition_key_place(search->scheme, search->key,
+                               ((const NewPartition *)item)->definition.keys);
+}
+
+MUST_CHECK static Status add_partition(TableWriter *writer, const KeySearch *search,
+                                       NewPartition **out) {
+    if (writer->new_by_number.count == NEW_PARTITIONS_MAX) {
+        return fail(ER_TOO_MANY_PARTITIONS, "One write may make at most %d automatic partitions",
+                    NEW_PARTITIONS_MAX);
+    }
+    NewPartition *partition = ARENA_NEW(writer->arena, NewPartition);
+    TRY(partition_for_key(search->scheme, search->key, writer->arena, &partition->definition));
+    partition->number =
+        (uint32_t)(snapshot_partition_count(writer->snapshot) + writer->new_by_number.count);
+    LIST_PUSH(writer->arena, &writer->new_by_number, partition);
+    sorted_list_insert(&writer->new_partitions, search, order_by_key, partition);
+    *out = partition;
+    return OK;
+}
+
+MUST_CHECK static Status route_to_new(TableWriter *writer, const Vector *columns, size_t row_count,
+                                      uint32_t *out) {
+    KeySearch search = {.scheme = &writer->snapshot->table->scheme};
+    NewPartition *last = NULL;
+    LOCK_GUARD(&writer->lock);
+    for (size_t row = 0; row < row_count; row++) {
+        if (out[row] != NO_PARTITION) {
+            continue;
+        }
+        Value values[PARTITION_COLUMNS_MAX];
+        search.key = partition_key_of_row(search.scheme, columns, row, values);
+        if (values[0].is_null && search.scheme->partitioning.kind == PARTITION_BY_RANGE) {
+            continue;
+        }
+        if (last == NULL || order_by_key(&search, last) != 0) {
+            last = sorted_list_find(&writer->new_partitions, &search, order_by_key);
+        }
+        if (last == NULL) {
+            TRY(add_partition(writer, &search, &last));
+        }
+        out[row] = last->number;
+    }
+    return OK;
+}
+
+Status table_writer_route(TableWriter *writer, const Vector *columns, size_t row_count,
+                          uint32_t *out) {
+    const TableDefinition *table = writer->snapshot->table;
+    const TableSlice *target = &writer->options.target;
+    if (table->scheme.column_count == 0 || writer->options.mode >= WRITE_REWRITE) {
+        for (size_t row = 0; row < row_count; row++) {
+            out[row] = slice_partition(target, 0);
+        }
+        return OK;
+    }
+    if (target->partitions != NULL) {
+        router_find_rows(&table->routers[table->partitions[target->partitions[0]].state], columns,
+                         row_count, out);
+        for (size_t row = 0; row < row_count; row++) {
+            out[row] = slice_has_partition(target, out[row]) ? out[row] : NO_PARTITION;
+        }
+        return OK;
+    }
+    router_find_rows(&table->routers[PARTITION_LIVE], columns, row_count, out);
+    bool creates = writer->options.creates_partitions && table->scheme.partitioning.is_automatic;
+    return creates ? route_to_new(writer, columns, row_count, out) : OK;
+}
+
+/* Each commit stores the counter as it then stands, so no committed number comes again. */
+Status table_writer_take_numbers(TableWriter *writer, int64_t highest_given, size_t count,
+                                 int64_t *first) {
+    int64_t start = table_writer_schema(writer)->auto_increment_start;
+    int64_t above_given = highest_given < INT64_MAX ? highest_given + 1 : highest_given;
+    int64_t next = writer->table->next_number;
+    int64_t end = 0;
+    do {
+        *first = GREATER(GREATER(next, start), above_given);
+        if (__builtin_add_overflow(*first, (int64_t)count, &end)) {
+            return fail(ER_OUT_OF_RANGE, "The AUTO_INCREMENT column has no numbers left");
+        }
+    } while (!atomic_compare_exchange_weak(&writer->table->next_number, &next, end));
+    return OK;
+}
+
+/* The segment of the writer's snapshot that has the address. */
+static ClaimedRows locate(const Snapshot *snapshot, uint64_t address) {
+    uint32_t number = 0;
+    for (uint32_t end = (uint32_t)snapshot_partition_count(snapshot); end - number > 1;) {
+        uint32_t middle = (number + end) / 2;
+        *(snapshot->first_addresses[middle] <= address ? &number : &end) = middle;
+    }
+    const Partition *partition = snapshot->partitions[number];
+    uint64_t row = address - snapshot->first_addresses[number];
+    size_t position = 0;
+    for (size_t end = partition->segment_count; end - position > 1;) {
+        size_t middle = (position + end) / 2;
+        *(partition->segments[middle].first_row <= row ? &position : &end) = middle;
+    }
+    const PlacedSegment *placed = &partition->segments[position];
+    return (ClaimedRows){snapshot->first_addresses[number] + placed->first_row, number, placed,
+                         NULL};
+}
+
+static ClaimedRows *claim_at(TableWriter *writer, uint64_t address) {
+    ClaimedRows found = locate(writer->snapshot, address);
+    ClaimedRows *claim =
+        sorted_list_find(&writer->claims, &found.first_address, order_by_leading_number);
+    if (claim == NULL) {
+        found.rows = deletions_derive(writer->snapshot->home, placed_row_count(found.placed), NULL);
+        claim = arena_copy(writer->arena, &found, sizeof found);
+        sorted_list_insert(&writer->claims, &found.first_address, order_by_leading_number, claim);
+    }
+    return claim;
+}
+
+size_t table_writer_claim_rows(TableWriter *writer, const int64_t *addresses, size_t count,
+                               uint32_t *fresh) {
+    size_t fresh_count = 0;
+    ClaimedRows *claim = NULL;
+    LOCK_GUARD(&writer->lock);
+    for (size_t index = 0; index < count; index++) {
+        uint64_t address = (uint64_t)addresses[index];
+        if (claim == NULL || address - claim->first_address >= claim->rows->row_count) {
+            claim = claim_at(writer, address);
+        }
+        fresh[fresh_count] = (uint32_t)index;
+        fresh_count += deletions_add(claim->rows, (uint32_t)(address - claim->first_address));
+    }
+    return fresh_count;
+}
