@@ -19,7 +19,8 @@ enum {
 };
 
 static bool keeps_order(const PlanNode *node) {
-    return node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_LIMIT;
+    return node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_LIMIT ||
+           node->kind == PLAN_VALIDATE || node->kind == PLAN_WRITE;
 }
 
 const PlanNode *find_ordering_sort(const PlanNode *node) {
