@@ -10,6 +10,7 @@ typedef enum AstShowKind {
     SHOW_TABLES,
     SHOW_VIEWS,
     SHOW_TABLE_STATUS,
+    SHOW_TABLE_STATS,
     SHOW_CREATE_TABLE,
     SHOW_CREATE_VIEW,
     SHOW_DATA,

@@ -46,6 +46,8 @@ static const ShowDef shows[] = {
                  "Data_length,Max_data_length,Index_length,Data_free,Auto_increment,Create_time,"
                  "Update_time,Check_time,Collation=TABLE_COLLATION,Checksum,Create_options,"
                  "Comment=TABLE_COMMENT"},
+    [SHOW_TABLE_STATS] = {.table = &tables_rows,
+                          .picks = "row_count=TABLE_ROWS,updated_time=UPDATE_TIME"},
     [SHOW_CREATE_TABLE] = {.table = &table_definition_rows, .picks = "Table=Name,Create Table=Definition"},
     [SHOW_CREATE_VIEW] = {.table = &table_definition_rows,
         .picks = "View=Name,Create View=Definition,character_set_client,collation_connection"},

@@ -3,9 +3,7 @@
 #include "engine/describe/rows/rows.h"
 #include "engine/describe/system_table.h"
 #include "engine/statement/listing.h"
-#include "function/aggregate/families.h"
-#include "function/families.h"
-#include "function/function.h"
+#include "function/reference.h"
 
 #include <stddef.h>
 
@@ -84,27 +82,12 @@ const SystemTable collations_rows = {
     .heading = "COLLATION_NAME,CHARACTER_SET_NAME,#ID,IS_DEFAULT,IS_COMPILED,#SORTLEN",
     .list = list_collation};
 
-/* One with no help is the planner's own, and SQL cannot call it. */
-static void add_function(Listing *listing, const FunctionDef *def, const char *kind) {
-    const char *name = def->help != NULL ? def->name : NULL;
-    for (size_t index = 0; name != NULL; index++) {
-        listing_add(listing, name);
-        listing_add(listing, kind);
-        name = index < COUNT_OF(def->aliases) ? def->aliases[index] : NULL;
-    }
-}
-
 MUST_CHECK static Status list_builtin_functions(Listing *listing, const Subject *subject) {
     (void)subject;
-    for (const FunctionFamily *family = function_families; family->title != NULL; family++) {
-        for (const FunctionDef *def = family->functions; def->name != NULL; def++) {
-            add_function(listing, def, "Scalar");
-        }
-    }
-    for (const AggregateDef *const *table = aggregate_tables; *table != NULL; table++) {
-        for (const AggregateDef *def = *table; def->call.name != NULL; def++) {
-            add_function(listing, &def->call, "Aggregate");
-        }
+    FunctionNameList functions = function_names(listing->statement->query->arena);
+    LIST_EACH (function, &functions) {
+        listing_add(listing, function->name);
+        listing_add(listing, function->kind);
     }
     return OK;
 }
