@@ -18,13 +18,22 @@
     .kind = SETTING_INTEGER, FIELD(member), .lowest = (low), .highest = (high)
 #define BOOLEAN(member) .kind = SETTING_BOOLEAN, FIELD(member)
 #define TEXT(member) .kind = SETTING_TEXT, FIELD(member)
-#define CHOICE(member, ...) TEXT(member), .choices = (const char *const[]){__VA_ARGS__, NULL}
+#define CHOICE(member, ...)                          \
+    TEXT(member), .choices = (const char *const[]) { \
+        __VA_ARGS__, NULL                            \
+    }
 #define FIXED(setting_kind) .kind = SETTING_##setting_kind, .access = SETTING_READ_ONLY
 #define IGNORED(setting_kind) .kind = SETTING_##setting_kind, .access = SETTING_IGNORED
-#define TUNING(setting_name, setting_kind, value) \
-    {.name = (setting_name), .kind = SETTING_##setting_kind, .access = SETTING_TUNING, .initial = (value)}
-#define PINNED(setting_name, setting_kind, value) \
-    {.name = (setting_name), .kind = SETTING_##setting_kind, .access = SETTING_PINNED, .initial = (value)}
+#define TUNING(setting_name, setting_kind, value)                                         \
+    {                                                                                     \
+        .name = (setting_name), .kind = SETTING_##setting_kind, .access = SETTING_TUNING, \
+        .initial = (value)                                                                \
+    }
+#define PINNED(setting_name, setting_kind, value)                                         \
+    {                                                                                     \
+        .name = (setting_name), .kind = SETTING_##setting_kind, .access = SETTING_PINNED, \
+        .initial = (value)                                                                \
+    }
 
 enum {
     YEAR_SECONDS = 365 * 24 * 60 * 60
@@ -154,7 +163,8 @@ const SettingDef *settings_all(size_t *count) {
 Status settings_find(const char *name, const SettingDef **out) {
     /* Doris takes this before the name of any variable that once was so. */
     static const char prefix[] = "experimental_";
-    const char *bare = strncasecmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
+    const char *bare =
+        strncasecmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
     for (size_t index = 0; index < COUNT_OF(session_settings); index++) {
         if (strcasecmp(session_settings[index].name, bare) == 0) {
             *out = &session_settings[index];
@@ -269,7 +279,8 @@ Status settings_set(Settings *settings, const SettingDef *setting, const char *v
         return fail(ER_READ_ONLY_VAR, "Variable '%s' is a read only variable", setting->name);
     }
     if (setting->access == SETTING_PINNED && !is_initial(setting, value)) {
-        return fail(ER_NOT_SUPPORTED, "Setting '%s' to '%s' is not supported", setting->name, value);
+        return fail(ER_NOT_SUPPORTED, "Setting '%s' to '%s' is not supported", setting->name,
+                    value);
     }
     if (setting->access == SETTING_STORED &&
         !store(setting, value, (char *)settings + setting->offset)) {

@@ -26,7 +26,7 @@ typedef enum AstVariableScope {
  * word such as ON arrives as a string. */
 typedef struct AstAssignment {
     AstVariableScope scope;
-    const char *name; /* NULL for all of them. */
+    const char *name;     /* NULL for all of them. */
     const AstExpr *value; /* NULL for DEFAULT. */
 } AstAssignment;
 

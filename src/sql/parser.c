@@ -5,6 +5,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "sql/ast.h"
+#include "sql/ast_definition.h"
 #include "sql/ast_statement.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
@@ -17,14 +18,14 @@
 
 typedef struct StatementSyntax {
     const char *phrase;
-    AstStatementKind kind; /* Unless `parse` changes it. */
+    AstStatementKind kind;  /* Unless `parse` changes it. */
     StatementParser *parse; /* NULL if the phrase is all of it. */
 } StatementSyntax;
 
 static const MissingFeature missing_statements[] = {
-    {"GRANT", NULL},   {"REVOKE", NULL}, {"REFRESH", NULL}, {"LOAD", NULL},
-    {"EXPORT", NULL},  {"ADMIN", NULL},  {"PREPARE", NULL}, {"MERGE", NULL},
-    {"BACKUP", NULL},  {"RESTORE", NULL}, {"CANCEL", NULL},
+    {"GRANT", NULL},  {"REVOKE", NULL},  {"REFRESH", NULL}, {"LOAD", NULL},
+    {"EXPORT", NULL}, {"ADMIN", NULL},   {"PREPARE", NULL}, {"MERGE", NULL},
+    {"BACKUP", NULL}, {"RESTORE", NULL}, {"CANCEL", NULL},
 };
 
 /* After CREATE, ALTER or DROP. */

@@ -69,7 +69,9 @@ def random_table(rng):
         optional += ["changed DATETIME(6) ON UPDATE CURRENT_TIMESTAMP(6)"]
         properties += ['"function_column.sequence_type" = "date"']
     parts += [part for part in optional if rng.random() < 0.5]
-    parts += rng.choice([[], ["INDEX `by v` (v0) USING INVERTED PROPERTIES ('a' = 'b') COMMENT 'c'"]])
+    parts += rng.choice(
+        [[], ["INDEX `by v` (v0) USING INVERTED PROPERTIES ('a' = 'b') COMMENT 'c'"]]
+    )
     buckets = rng.choice(["", f"DISTRIBUTED BY HASH ({keys[0][0]}) BUCKETS AUTO"])
     return (
         f"({', '.join(parts)}) {model} KEY ({', '.join(name for name, _ in keys)}) "

@@ -1,6 +1,5 @@
 /* ALTER TABLE, and the statements about indexes, which are forms of it. */
 #include "base/arena.h"
-#include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "sql/ast.h"
@@ -12,8 +11,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <strings.h>
 
 typedef struct ClauseSyntax {
     const char *phrase;

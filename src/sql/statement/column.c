@@ -5,7 +5,6 @@
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/ast_definition.h"
-#include "sql/ast_statement.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include "sql/statement_grammar.h"
@@ -13,7 +12,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <strings.h>
 
 Status parse_comment(Parser *parser, const char **out) {
     if (!parser_accept(parser, "COMMENT")) {
@@ -177,8 +175,8 @@ MUST_CHECK static Status parse_index_kind(Parser *parser, AstIndexDef *index) {
 }
 
 Status parse_index_def(Parser *parser, AstTableName *table, AstIndexDef *index) {
-    *index = (AstIndexDef){.if_not_exists = parser_accept(parser, "IF NOT EXISTS"),
-                           .kind = "INVERTED"};
+    *index =
+        (AstIndexDef){.if_not_exists = parser_accept(parser, "IF NOT EXISTS"), .kind = "INVERTED"};
     TRY(parse_name(parser, &index->name));
     if (table != NULL) {
         TRY(parser_expect(parser, "ON"));

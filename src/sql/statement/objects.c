@@ -11,7 +11,6 @@
 #include "sql/statement_grammar.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <strings.h>
 

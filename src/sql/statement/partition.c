@@ -1,19 +1,14 @@
 /* The definitions of partitions. */
 #include "base/arena.h"
-#include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
-#include "sql/ast.h"
 #include "sql/ast_definition.h"
-#include "sql/ast_statement.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include "sql/statement_grammar.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <strings.h>
 
 MUST_CHECK static Status parse_bound(Parser *parser, AstTuple *tuple) {
     AstBound bound = {.is_maximum =

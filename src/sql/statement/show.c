@@ -1,7 +1,5 @@
 /* SHOW and DESC. */
 #include "base/arena.h"
-#include "base/bytes.h"
-#include "base/query.h"
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/ast_show.h"
@@ -12,8 +10,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <strings.h>
 
 /* What may follow the phrase. */
 typedef enum ShowSubject {

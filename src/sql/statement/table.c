@@ -1,14 +1,12 @@
 /* CREATE TABLE. */
 #include "base/arena.h"
-#include "base/bytes.h"
-#include "base/query.h"
 #include "base/status.h"
 #include "sql/ast.h"
 #include "sql/ast_definition.h"
 #include "sql/ast_statement.h"
 #include "sql/grammar.h"
-#include "sql/lexer.h"
 #include "sql/statement_grammar.h"
+#include "types/type.h"
 
 #include <stdbool.h>
 #include <stddef.h>
