@@ -239,7 +239,7 @@ static bool is_never_null(Statement *statement, const ResultColumn *result) {
 /* Outside databases count characters where VARCHAR counts bytes, so no length is carried over. */
 static Type stored_type(const AstCreateTable *ast, const char *name, size_t position, Type type) {
     if (!type_is_text(type)) {
-        return type.id == TYPE_NULL ? type_of(TYPE_TINYINT) : type;
+        return type;
     }
     bool must_be_bounded = position == 0 || is_among(&ast->key_columns, name) ||
                            is_among(&ast->partition_by.columns, name) ||
@@ -264,7 +264,8 @@ MUST_CHECK static Status take_result_columns(Statement *statement, AstCreateTabl
             (ast->partition_by.unit != NULL && is_among(&ast->partition_by.columns, name));
         LIST_PUSH(statement->query->arena, &ast->columns,
                   {.name = name,
-                   .type = stored_type(ast, name, position, result->type),
+                   .type = stored_type(ast, name, position,
+ type_of_result_column(statement->query->arena, result->type)),
                    .nullability = refuses_nulls ? AST_NULLS_REFUSED : AST_NULLS_ALLOWED});
     }
     return OK;

@@ -7,6 +7,7 @@
 #include "catalog/schema.h"
 #include "engine/define/define.h"
 #include "engine/define/names.h"
+#include "engine/define/schema/columns.h"
 #include "engine/describe/definition_text.h"
 #include "engine/statement/statement.h"
 #include "plan/plan.h"
@@ -85,7 +86,7 @@ MUST_CHECK static Status define_columns(const AstView *ast, const Plan *plan, Ta
         }
         columns[schema->column_count++] =
             (ColumnDef){.name = named.name,
-                        .type = result->type.id == TYPE_NULL ? type_of(TYPE_TINYINT) : result->type,
+                        .type = type_of_result_column(plan->query->arena, result->type),
                         .is_nullable = true,
                         .comment = named.comment,
                         .original.is_null = true};

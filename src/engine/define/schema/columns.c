@@ -47,6 +47,19 @@ bool type_can_be_key(Type type) {
     return !type_is_float(type) && type.id != TYPE_STRING && !type_is_packed(type);
 }
 
+Type type_of_result_column(Arena *arena, Type result) {
+    if (!type_is_nested(result)) {
+        return result.id == TYPE_NULL ? type_of(TYPE_TINYINT) : result;
+    }
+    TypeField *fields = arena_copy(arena, result.fields, result.length * sizeof *fields);
+    for (TypeField *field = fields; field < fields + result.length; field++) {
+        field->type = type_is_text(field->type) ? type_of(TYPE_STRING)
+                                                : type_of_result_column(arena, field->type);
+    }
+    result.fields = fields;
+    return result;
+}
+
 bool column_reads(const ColumnDef *column, const char *name, Arena *arena) {
     if (column->generator == NULL) {
         return false;

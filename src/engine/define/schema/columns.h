@@ -16,3 +16,6 @@ const char *fold_rule_name(FoldRule rule);
 /* Whether its generator, if it has one, reads a column of that name. */
 bool column_reads(const ColumnDef *column, const char *name, Arena *arena);
 bool type_can_be_key(Type type);
+/* The type of a column that is made from a query's result: NULL becomes TINYINT, and text within a
+ * nested type becomes STRING. */
+Type type_of_result_column(Arena *arena, Type result);
