@@ -5,6 +5,7 @@
 #include "connector/connector.h"
 #include "engine/describe/rows/rows.h"
 #include "engine/describe/system_table.h"
+#include "engine/describe/walk.h"
 #include "engine/statement/statement.h"
 #include "sql/ast.h"
 #include "sql/ast_show.h"
@@ -149,6 +150,7 @@ Status resolve_table_function(void *context, const AstTable *call, const Relatio
         AstShow *show = ARENA_NEW(statement->query->arena, AstShow);
         if (table->level == FOR_EACH_TABLE) {
             TRY(read_table_arguments(statement, call, show));
+            TRY(walk_check_named(statement, show));
         } else if (call->arguments.count > 0) {
             return fail(ER_WRONG_ARGUMENTS, "%s() takes no arguments", call->name.name);
         }

@@ -8,6 +8,7 @@
 #include "connector/connector.h"
 #include "engine/describe/rows/rows.h"
 #include "engine/describe/system_table.h"
+#include "engine/describe/walk.h"
 #include "engine/statement/statement.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
@@ -180,6 +181,7 @@ Status plan_show(Statement *statement, Plan **out) {
     Arena *arena = statement->query->arena;
     const AstShow *show = NULL;
     TRY(whole_request(statement, &show));
+    TRY(walk_check_named(statement, show));
     const ShowDef *definition = &shows[show->kind];
     const char *picks =
         show->is_full && definition->full_picks != NULL ? definition->full_picks : definition->picks;

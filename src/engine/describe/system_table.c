@@ -109,11 +109,8 @@ MUST_CHECK static Status open_scan(Query *query, const ScanRequest *request, Sca
     const SystemTable *table = source->table;
     Filling filling = {.table = table,
                        .listing = listing_create(source->statement, table->heading)};
-    /* A table that is named must be found, even if the filters would leave nothing of it. */
-    if (source->show->table == NULL) {
-        TRY(open_test(query, request, table->database_column, &filling.database_test));
-        TRY(open_test(query, request, table->table_column, &filling.table_test));
-    }
+    TRY(open_test(query, request, table->database_column, &filling.database_test));
+    TRY(open_test(query, request, table->table_column, &filling.table_test));
     if (table->list != NULL) {
         TRY(walk_catalog(&(Walk){.statement = source->statement,
                                  .show = source->show,

@@ -113,3 +113,14 @@ Status walk_catalog(const Walk *walk) {
     }
     return OK;
 }
+
+Status walk_check_named(Statement *statement, const AstShow *show) {
+    Walk walk = {.statement = statement, .show = show};
+    NameList names = {0};
+    if (show->database == NULL) {
+        return OK;
+    }
+    TRY(list_databases(&walk, &names));
+    Subject subject = {.database = show->database, .table = show->table};
+    return show->table != NULL ? load(&walk, &subject) : OK;
+}

@@ -20,3 +20,5 @@ typedef struct Walk {
 /* In order of names. Whatever is dropped meanwhile is passed over, and each table that is visited
  * stays pinned until the query ends. */
 MUST_CHECK Status walk_catalog(const Walk *walk);
+/* Fails unless the database and the table that `show` names, if any, exist. */
+MUST_CHECK Status walk_check_named(Statement *statement, const AstShow *show);
