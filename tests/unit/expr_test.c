@@ -27,6 +27,28 @@ enum {
     ROW_COUNT = 6,
     COLUMNS_MAX = 256,
     OPERANDS_MAX = 5,
+    CALLS_OF_EACH_FUNCTION = 40,
+};
+
+static const TypeField integers[] = {{"item", {.id = TYPE_INT}}};
+static const TypeField texts[] = {{"item", {.id = TYPE_STRING}}};
+static const TypeField reals[] = {{"item", {.id = TYPE_DOUBLE}}};
+static const TypeField decimals[] = {{"item", {.id = TYPE_DECIMAL, .precision = 38}}};
+static const TypeField arrays[] = {{"item", {.id = TYPE_ARRAY, .length = 1, .fields = integers}}};
+static const TypeField pair[] = {{"a", {.id = TYPE_STRING}}, {"b", {.id = TYPE_BIGINT}}};
+
+static const Type packed_types[] = {
+    {.id = TYPE_ARRAY, .length = 1, .fields = integers},
+    {.id = TYPE_ARRAY, .length = 1, .fields = texts},
+    {.id = TYPE_ARRAY, .length = 1, .fields = reals},
+    {.id = TYPE_ARRAY, .length = 1, .fields = decimals},
+    {.id = TYPE_ARRAY, .length = 1, .fields = arrays},
+    {.id = TYPE_MAP, .length = 2, .fields = pair},
+    {.id = TYPE_STRUCT, .length = 2, .fields = pair},
+    {.id = TYPE_JSON},
+    {.id = TYPE_BITMAP},
+    {.id = TYPE_HLL},
+    {.id = TYPE_QUANTILE_STATE},
 };
 
 static const Type types[] = {
@@ -100,6 +122,27 @@ static const char *const samples[] = {
     "%r %X %v %D %M",
     "http://a.example:80/a/é?b,c#d",
     "a text that is longer than the widest vector register, and so takes two turns",
+    "[]",
+    "[1, 0, 1]",
+    "[null, -1, 2]",
+    "[[1, 2], [], null]",
+    "[99999999999999999999999999999999999999, 9e37, NaN]",
+    "[\"a\", \"an element that is not inline\", \"a\"]",
+    "{}",
+    "{\"a\": 1, \"b\": [2, {\"a\": null}], \"a\": \"\\u00e9\"}",
+    "{x, 7}",
+    "$",
+    "$.a",
+    "$.b[last]",
+    "$[5]",
+    "$**.a",
+    "$.\"\\u0061\"[*]",
+    "1,5,5000000000",
+    "10.1.2.3",
+    "::1/64",
+    "mon",
+    "12:30:00",
+    "202402",
 };
 
 typedef struct Trial {
@@ -114,10 +157,33 @@ static size_t below(Trial *trial, size_t bound) {
     return (size_t)random_below(&trial->random, bound);
 }
 
+static Bytes pick_sample(Trial *trial) {
+    return bytes_of(samples[below(trial, COUNT_OF(samples))]);
+}
+
+/* Made by a function or a cast of a sample, or NULL if that does not give a value. */
+static const Expr *try_packed_constant(Trial *trial, Type type) {
+    static const char *const makers[] = {[TYPE_BITMAP] = "bitmap_from_string",
+                                         [TYPE_HLL] = "hll_hash",
+                                         [TYPE_QUANTILE_STATE] = "to_quantile_state"};
+    const Expr *expr =
+        expr_constant(trial->query, type_of(TYPE_STRING), (Value){.text = pick_sample(trial)});
+    assert_int_equal(type_is_sketch(type)
+                         ? expr_call(trial->query, makers[type.id], &expr, 1, &expr)
+                         : expr_cast(trial->query, expr, type, &expr),
+                     OK);
+    return expr->kind == EXPR_CONSTANT && !expr->value.is_null ? expr : NULL;
+}
+
 static Value pick_value(Trial *trial, Type type) {
+    while (type_is_packed(type)) {
+        const Expr *constant = try_packed_constant(trial, type);
+        if (constant != NULL) {
+            return constant->value;
+        }
+    }
     Value value = {0};
-    while (!parse_value(bytes_of(samples[below(trial, COUNT_OF(samples))]), type, false, "UTC",
-                        &value)) {
+    while (!parse_value(pick_sample(trial), type, false, "UTC", &value)) {
     }
     return value;
 }
@@ -175,6 +241,7 @@ static const Expr *add_column(Trial *trial, Type type) {
     if (layout == LAYOUT_STRING && below(trial, 2) == 0) {
         make_dictionary(arena, &trial->columns[id]);
     }
+    bounds.has_range &= !type_is_packed(type);
     trial->bounds[id] = bounds;
     LIST_PUSH(arena, &trial->inputs, id);
     return expr_column(trial->query, id, type);
@@ -188,7 +255,7 @@ static const FunctionDef *pick_function(Trial *trial) {
         for (const FunctionDef *def = function_families[table].functions; def->name != NULL;
              def++) {
             bool fits =
-                !def->is_volatile &&
+                !def->is_volatile && def->takes[0] < TAKES_ARRAY &&
                 (!wants_arithmetic || function_families[table].functions == arithmetic_functions);
             chosen = fits && below(trial, ++seen_count) == 0 ? def : chosen;
         }
@@ -196,12 +263,21 @@ static const FunctionDef *pick_function(Trial *trial) {
     return chosen;
 }
 
+static Type pick_type(Trial *trial, bool is_packed) {
+    return is_packed ? packed_types[below(trial, COUNT_OF(packed_types))]
+                     : types[below(trial, COUNT_OF(types))];
+}
+
+static const Expr *pick_leaf(Trial *trial, Type type) {
+    return below(trial, 3) == 0 ? expr_constant(trial->query, type, pick_value(trial, type))
+                                : add_column(trial, type);
+}
+
 static Status build(Trial *trial, int depth, const Expr **out) {
     Query *query = trial->query;
-    Type type = types[below(trial, COUNT_OF(types))];
+    Type type = pick_type(trial, below(trial, 20) == 0);
     if (depth == 0) {
-        *out = below(trial, 3) == 0 ? expr_constant(query, type, pick_value(trial, type))
-                                    : add_column(trial, type);
+        *out = pick_leaf(trial, type);
         return OK;
     }
     const Expr *operands[OPERANDS_MAX];
@@ -316,6 +392,17 @@ static const char *find_fault(Trial *trial, const Expr *expr, const ColumnFacts 
     return NULL;
 }
 
+static bool is_faulty(Trial *trial, const Expr *expr) {
+    ColumnFacts facts = {.name = name_of, .bounds = bounds_of, .context = trial};
+    const char *fault = find_fault(trial, expr, &facts);
+    if (fault != NULL) {
+        Text text = {.arena = trial->query->arena};
+        expr_format(expr, &facts, &text);
+        print_error("%s: %s\n", fault, text_string(&text));
+    }
+    return fault != NULL;
+}
+
 static void every_way_to_run_agrees(void **state) {
     (void)state;
     size_t built_count = 0;
@@ -325,14 +412,7 @@ static void every_way_to_run_agrees(void **state) {
         const Expr *expr = NULL;
         if (build(&trial, 1 + (int)(seed % 3), &expr) == OK) {
             built_count++;
-            ColumnFacts facts = {.name = name_of, .bounds = bounds_of, .context = &trial};
-            const char *fault = find_fault(&trial, expr, &facts);
-            if (fault != NULL) {
-                Text text = {.arena = trial.query->arena};
-                expr_format(expr, &facts, &text);
-                print_error("seed %zu: %s: %s\n", (size_t)seed, fault, text_string(&text));
-                fault_count++;
-            }
+            fault_count += is_faulty(&trial, expr);
         }
         query_destroy(trial.query);
     }
@@ -340,7 +420,60 @@ static void every_way_to_run_agrees(void **state) {
     assert_true(built_count > TRIAL_COUNT / 2);
 }
 
+/* Mostly what the parameter is meant for, and now and then a NULL or anything at all. */
+static const Expr *pick_argument(Trial *trial, Parameter parameter) {
+    static const TypeId meant[] = {
+        [TAKES_TEXT] = TYPE_STRING, [TAKES_BIGINT] = TYPE_SMALLINT,
+        [TAKES_ARRAY] = TYPE_ARRAY, [TAKES_LIKE_ARRAY] = TYPE_ARRAY,
+        [TAKES_MAP] = TYPE_MAP,     [TAKES_STRUCT] = TYPE_STRUCT,
+        [TAKES_JSON] = TYPE_JSON,   [TAKES_BITMAP] = TYPE_BITMAP,
+        [TAKES_HLL] = TYPE_HLL,     [TAKES_QUANTILE_STATE] = TYPE_QUANTILE_STATE,
+    };
+    Type type = pick_type(trial, below(trial, 4) == 0);
+    size_t chance = below(trial, 12);
+    if (chance == 0) {
+        return expr_null(trial->query, type_of(TYPE_NULL));
+    }
+    while (chance > 3 && meant[parameter] != TYPE_NULL && type.id != meant[parameter]) {
+        type = pick_type(trial, below(trial, 2) == 0);
+    }
+    return pick_leaf(trial, type);
+}
+
+static size_t count_faulty_calls(const FunctionDef *def, uint64_t *seed) {
+    size_t fault_count = 0;
+    size_t most = function_parameter_count(def);
+    for (int call = 0; call < CALLS_OF_EACH_FUNCTION; call++) {
+        Trial trial = {.random = ++*seed, .query = query_create(NULL, NULL)};
+        size_t count = most + (def->is_variadic ? below(&trial, 3) : 0) -
+                       below(&trial, def->optional_count + 1U);
+        const Expr *arguments[PARAMETERS_MAX + 2];
+        for (size_t index = 0; index < count; index++) {
+            arguments[index] = pick_argument(&trial, def->takes[LESSER(index, most - 1)]);
+        }
+        const Expr *expr = NULL;
+        if (expr_call(trial.query, def->name, arguments, count, &expr) == OK) {
+            fault_count += is_faulty(&trial, expr);
+        }
+        query_destroy(trial.query);
+    }
+    return fault_count;
+}
+
+static void every_function_takes_awkward_arguments(void **state) {
+    (void)state;
+    size_t fault_count = 0;
+    uint64_t seed = 0;
+    for (const FunctionFamily *family = function_families; family->title != NULL; family++) {
+        for (const FunctionDef *def = family->functions; def->name != NULL; def++) {
+            fault_count += def->is_volatile ? 0 : count_faulty_calls(def, &seed);
+        }
+    }
+    assert_int_equal(fault_count, 0);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_way_to_run_agrees)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_way_to_run_agrees),
+                                       cmocka_unit_test(every_function_takes_awkward_arguments)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
