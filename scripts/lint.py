@@ -16,7 +16,16 @@ from scripts import rooms
 FOLDERS = [Path(name) for name in ("src", "tests", "bench", "scripts")]
 TOOLS = Path(sys.executable).parent
 C_SUFFIXES = {".c", ".h", ".inc"}
-C_FLAGS = ["-xc", "-std=gnu17", "-w", "-Isrc", "-Itests/unit", "-D_GNU_SOURCE", '-DDORY_VERSION=""', '-DDORY_SOURCE_DIR=""']
+C_FLAGS = [
+    "-xc",
+    "-std=gnu17",
+    "-w",
+    "-Isrc",
+    "-Itests/unit",
+    "-D_GNU_SOURCE",
+    '-DDORY_VERSION=""',
+    '-DDORY_SOURCE_DIR=""',
+]
 # Kernels are checked once, in the build that sees the most code.
 KERNEL_FLAGS = (
     ["-DKERNEL_ISA=avx512", "-march=x86-64-v4"]

@@ -1,6 +1,8 @@
 /* Comparing, searching and printing expressions. */
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "expr/expr.h"
 #include "expr/node.h"

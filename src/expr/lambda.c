@@ -2,6 +2,7 @@
  * captures, so the optimizer needs to know nothing of lambdas. The body runs in an evaluator of its
  * own, over batches of elements that span rows. */
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/buffer.h"
 #include "base/query.h"
 #include "base/status.h"
@@ -11,6 +12,7 @@
 #include "function/call.h"
 #include "function/cast.h"
 #include "function/function.h"
+#include "io/output.h"
 #include "kernel/select.h"
 #include "types/type.h"
 #include "vector/column.h"

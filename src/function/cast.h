@@ -1,5 +1,6 @@
 /* Casts, and the rules that say which type two others meet in. */
 #pragma once
+#include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/function.h"

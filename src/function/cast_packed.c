@@ -1,5 +1,6 @@
 /* Casts to and from packed types. An item that does not convert becomes NULL; under a strict cast
  * it refuses the whole value. */
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/query.h"
 #include "base/settings.h"
@@ -20,6 +21,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct Conversion {
     const Query *query;

@@ -12,7 +12,6 @@
 #include <stdint.h>
 
 struct BoundFunction;
-struct Lambda;
 
 /* What an argument is cast to. */
 typedef enum Parameter {

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "function/aggregate.h"
 #include "function/aggregate/families.h"
 #include "function/families.h"
 #include "function/function.h"

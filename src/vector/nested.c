@@ -11,6 +11,7 @@
 #include "vector/vector.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     VIEWS_AT_ONCE = 128

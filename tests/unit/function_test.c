@@ -1,6 +1,7 @@
 /* What functions promise beyond their answers: stored bytes, and a reference that is up to date.
  * With `--reference` this program prints that reference instead. */
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "base/query.h"

@@ -8,7 +8,6 @@
 #include "expr/expr.h"
 #include "function/aggregate.h"
 #include "function/aggregate/accumulator.h"
-#include "types/type.h"
 #include "vector/column.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"

@@ -4,7 +4,6 @@
 #pragma once
 #include "base/status.h"
 #include "function/aggregate.h"
-#include "types/type.h"
 #include "vector/column.h"
 #include "vector/string_heap.h"
 #include "vector/vector.h"

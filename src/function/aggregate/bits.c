@@ -1,10 +1,13 @@
 /* Aggregates whose state is a few bits. */
+#include "base/buffer.h"
 #include "base/int128.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "function/aggregate.h"
 #include "function/aggregate/accumulator.h"
 #include "function/aggregate/families.h"
 #include "function/function.h"
+#include "io/output.h"
 #include "types/packed/items.h"
 #include "types/type.h"
 #include "types/value.h"

@@ -7,8 +7,6 @@
 
 #include <stdbool.h>
 
-struct Journal;
-
 struct AggregateDef {
     FunctionDef call; /* Its names, help and types. It has no `eval`. */
     const char *combiner;

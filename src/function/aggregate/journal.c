@@ -8,6 +8,7 @@
 #include "function/aggregate/accumulator.h"
 #include "function/aggregate/blob.h"
 #include "function/aggregate/families.h"
+#include "function/function.h"
 #include "function/workspace.h"
 #include "io/output.h"
 #include "types/packed/items.h"

@@ -10,6 +10,7 @@
 #include "vector/vector.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum Statistic {

@@ -1,6 +1,5 @@
 /* Aggregates that keep a value from the row with the best key. */
 #include "base/bytes.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/aggregate.h"
@@ -16,6 +15,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* A number lies in its Value. A string has only its length there, and its bytes in `strings`. */
 typedef struct Pick {

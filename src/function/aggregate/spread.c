@@ -5,7 +5,6 @@
 #include "function/aggregate.h"
 #include "function/aggregate/accumulator.h"
 #include "function/aggregate/families.h"
-#include "types/type.h"
 #include "vector/column.h"
 #include "vector/vector.h"
 

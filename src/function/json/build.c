@@ -1,12 +1,10 @@
 /* Functions that make JSON, or a changed copy of it. */
 #include "base/buffer.h"
 #include "base/bytes.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/cast.h"
-#include "function/families.h"
 #include "function/function.h"
 #include "function/json/path.h"
 #include "function/workspace.h"
@@ -19,7 +17,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 typedef enum Change {
     CHANGE_ADDS = 1,

@@ -2,18 +2,12 @@
 
 #include "base/buffer.h"
 #include "base/bytes.h"
-#include "base/int128.h"
-#include "base/query.h"
 #include "base/status.h"
-#include "function/call.h"
-#include "function/families.h"
-#include "function/function.h"
 #include "function/workspace.h"
 #include "io/output.h"
 #include "types/packed/items.h"
 #include "types/packed/json.h"
 #include "types/text_input.h"
-#include "types/type.h"
 #include "types/value.h"
 
 #include <ctype.h>

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/status.h"
 #include "function/workspace.h"
+#include "types/packed/items.h"
 #include "types/packed/json.h"
 
 #include <stdbool.h>

@@ -6,12 +6,10 @@
 #include "base/status.h"
 #include "function/call.h"
 #include "function/cast.h"
-#include "function/families.h"
 #include "function/function.h"
 #include "function/json/path.h"
 #include "function/workspace.h"
 #include "io/output.h"
-#include "types/decimal.h"
 #include "types/packed/items.h"
 #include "types/packed/json.h"
 #include "types/text_input.h"
@@ -21,7 +19,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 /* What the paths from argument `first` on lead to, or the whole if there are none. Where there may
  * be several values, they are gathered into an array in the spare packer. */

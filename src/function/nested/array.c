@@ -1,25 +1,19 @@
 /* Building arrays, and taking them apart by position. */
 #include "base/arena.h"
-#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/cast.h"
-#include "function/families.h"
 #include "function/function.h"
-#include "function/workspace.h"
 #include "io/output.h"
 #include "types/packed/items.h"
-#include "types/text_output.h"
 #include "types/type.h"
 #include "types/value.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 enum {
     MADE_ELEMENTS_MAX = 10000000

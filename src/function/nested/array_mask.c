@@ -1,14 +1,8 @@
 /* Functions whose last argument is an array of truths, which is most often a lambda's values. */
-#include "base/buffer.h"
-#include "base/bytes.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
-#include "function/workspace.h"
-#include "io/output.h"
 #include "types/packed/items.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -16,7 +10,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 static Items call_mask(const Call *call, size_t row) {
     return call_items(call, call->function->argument_count - 1, row);

@@ -1,14 +1,8 @@
 /* Arithmetic over the elements of arrays. */
-#include "base/buffer.h"
-#include "base/bytes.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
-#include "function/workspace.h"
-#include "io/output.h"
 #include "types/decimal.h"
 #include "types/packed/items.h"
 #include "types/type.h"
@@ -17,8 +11,6 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 enum {
     MEAN_PLACES_LEAST = 4

@@ -1,14 +1,10 @@
 /* Finding and ordering the elements of arrays. Here NULL equals NULL. */
 #include "base/buffer.h"
-#include "base/bytes.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
 #include "function/workspace.h"
-#include "io/output.h"
 #include "types/packed/items.h"
 #include "types/packed/order.h"
 #include "types/type.h"
@@ -16,8 +12,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 static Status each_position(Call *call, size_t row) {
     Items items = call_items(call, 0, row);

@@ -1,14 +1,8 @@
 /* Arrays as sets. Elements stay in the order in which they first come, and NULL is one of them. */
-#include "base/buffer.h"
-#include "base/bytes.h"
-#include "base/int128.h"
-#include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
 #include "function/workspace.h"
-#include "io/output.h"
 #include "types/packed/items.h"
 #include "types/packed/value_set.h"
 #include "types/type.h"
@@ -16,8 +10,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 typedef enum SetOperation {
     SET_UNION,

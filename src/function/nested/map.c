@@ -1,15 +1,9 @@
 /* Functions of maps. Entries stay in the order they were given. */
-#include "base/arena.h"
-#include "base/buffer.h"
 #include "base/bytes.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/cast.h"
-#include "function/families.h"
 #include "function/function.h"
-#include "function/workspace.h"
 #include "io/output.h"
 #include "types/packed/items.h"
 #include "types/packed/map_keys.h"
@@ -18,8 +12,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 static Items call_field(const Call *call, size_t index, size_t row, size_t field) {
     return nested_items(call_type(call, index), call_text(call, index, row), field);

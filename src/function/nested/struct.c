@@ -1,23 +1,19 @@
 /* Functions of structs. The names of fields are in lower case. */
 #include "base/arena.h"
-#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
-#include "function/workspace.h"
-#include "io/output.h"
 #include "types/packed/items.h"
 #include "types/type.h"
 #include "types/value.h"
+#include "vector/vector.h"
 
 #include <ctype.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <string.h>
 
 /* The option is how many arguments make a field; its value is the last of them. */

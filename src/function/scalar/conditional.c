@@ -1,7 +1,8 @@
 /* The functions that are shorthand for CASE and its kin. Expressions build them from those nodes,
  * so these rows only describe them. */
-#include "function/families.h"
 #include "function/function.h"
+
+#include <stdbool.h>
 
 const FunctionDef conditional_functions[] = {
     {.name = "if",

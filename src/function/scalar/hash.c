@@ -1,23 +1,14 @@
 /* Fast hashes, with Doris's seeds. Each argument's hash is the seed of the next. */
-#include "base/buffer.h"
 #include "base/bytes.h"
-#include "base/int128.h"
-#include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
 #include "function/sketch/murmur.h"
-#include "function/workspace.h"
-#include "io/output.h"
-#include "types/packed/items.h"
 #include "types/type.h"
-#include "types/value.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 #include <xxhash.h>
 
 enum {

@@ -1,24 +1,16 @@
 /* Functions of numbers that give an integer or a truth. */
-#include "base/buffer.h"
-#include "base/bytes.h"
 #include "base/int128.h"
-#include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
-#include "function/workspace.h"
-#include "io/output.h"
 #include "types/decimal.h"
-#include "types/packed/items.h"
 #include "types/type.h"
-#include "types/value.h"
+#include "vector/vector.h"
 
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 enum {
     FACTORIAL_MAX = 20 /* The last that fits a BIGINT. */

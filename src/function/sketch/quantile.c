@@ -7,8 +7,8 @@
 #include "io/output.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

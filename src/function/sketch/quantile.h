@@ -7,8 +7,6 @@
 #include "function/workspace.h"
 #include "io/output.h"
 
-#include <stdbool.h>
-
 enum {
     QUANTILE_FORM = 1
 };

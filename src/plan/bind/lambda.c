@@ -7,6 +7,7 @@
 #include "plan/plan.h"
 #include "sql/ast.h"
 #include "types/type.h"
+#include "types/value.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -8,8 +8,8 @@
 #include "types/packed/value_set.h"
 #include "types/type.h"
 
-#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 MUST_CHECK static Status keep_last_entries(Packer *packer, Type type, size_t start) {
     Buffer *bytes = &packer->bytes.buffer;

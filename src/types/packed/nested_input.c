@@ -1,4 +1,5 @@
 /* Nested values from text. An item may be bare, or in either kind of quotes. */
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "io/output.h"
 #include "types/packed/items.h"

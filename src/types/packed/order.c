@@ -1,8 +1,8 @@
 #include "types/packed/order.h"
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
-#include "base/status.h"
 #include "io/output.h"
 #include "types/packed/items.h"
 #include "types/real_order.h"

@@ -6,6 +6,7 @@
 #include "function/aggregate/families.h"
 #include "function/aggregate/journal.h"
 #include "function/function.h"
+#include "function/workspace.h"
 #include "io/output.h"
 #include "types/packed/items.h"
 #include "types/packed/value_set.h"

@@ -5,6 +5,7 @@
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
+#include "function/aggregate.h"
 #include "function/aggregate/families.h"
 #include "function/aggregate/journal.h"
 #include "function/function.h"

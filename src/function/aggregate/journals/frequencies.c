@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
+#include "function/aggregate.h"
 #include "function/aggregate/families.h"
 #include "function/aggregate/journal.h"
 #include "function/function.h"

@@ -1,18 +1,22 @@
 /* Exact percentiles. The journal is the values, as integers in the same order. */
 #include "base/buffer.h"
+#include "base/bytes.h"
 #include "base/hash.h"
 #include "base/query.h"
 #include "base/status.h"
+#include "function/aggregate.h"
 #include "function/aggregate/families.h"
 #include "function/aggregate/journal.h"
 #include "function/function.h"
 #include "function/sketch/quantile.h"
+#include "function/workspace.h"
 #include "io/output.h"
 #include "types/packed/items.h"
 #include "types/real_order.h"
 #include "types/type.h"
 #include "types/value.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,11 +1,13 @@
 /* Functions that build new strings. */
 #include "base/bytes.h"
 #include "base/int128.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
 #include "function/scalar/text/characters.h"
 #include "kernel/scalar/search.h"
+#include "types/packed/items.h"
 #include "types/type.h"
 #include "vector/vector.h"
 
@@ -14,8 +16,6 @@
 #include <stdint.h>
 #include <string.h>
 #include <utf8proc.h>
-#include "base/query.h"
-#include "types/packed/items.h"
 
 typedef enum LetterCase {
     CASE_LOWER,
@@ -141,7 +141,8 @@ static Status eval_concat_elements(Call *call) {
         items.count = vector_is_null(&call->arguments[1], row) ? 0 : items.count;
         Bytes separator = call_text(call, 0, row);
         uint8_t *out = NULL;
-        TRY(call_reserve(call, items.strings.length + ((UInt128)separator.length * items.count), &out));
+        TRY(call_reserve(call, items.strings.length + ((UInt128)separator.length * items.count),
+                         &out));
         Bytes before = bytes_before(separator, 0);
         for (size_t index = 0; index < items.count; index++) {
             if (!items_is_null(&items, index)) {
@@ -303,7 +304,8 @@ const FunctionDef string_functions[] = {
      .help = "The others, or the elements of an array, joined by the first. NULLs are skipped.",
      .takes = {TAKES_TEXT, TAKES_TEXT},
      SKIPS_NULLS,
-     .eval = eval_concat_ws, .bind = bind_concat_ws},
+     .eval = eval_concat_ws,
+     .bind = bind_concat_ws},
     {.name = "repeat",
      .help = "So many times over.",
      .takes = {TAKES_TEXT, TAKES_BIGINT},

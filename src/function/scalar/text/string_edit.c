@@ -1,16 +1,13 @@
 /* Text changed character by character. */
 #include "base/buffer.h"
 #include "base/bytes.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
 #include "function/scalar/text/characters.h"
 #include "function/workspace.h"
 #include "io/output.h"
-#include "types/packed/items.h"
 #include "types/type.h"
 #include "types/value.h"
 
@@ -19,7 +16,6 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-#include <utf8proc.h>
 
 static Bytes take_character(Bytes *text) {
     Bytes character = bytes_before(*text, characters_span(*text, 1));

@@ -1,15 +1,11 @@
 /* Text cut into many pieces. */
 #include "base/buffer.h"
 #include "base/bytes.h"
-#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
 #include "function/scalar/text/characters.h"
-#include "function/workspace.h"
-#include "io/output.h"
 #include "kernel/scalar/search.h"
 #include "types/packed/items.h"
 #include "types/packed/map_keys.h"
@@ -19,7 +15,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 /* Takes the piece before the first `separator`, which is not empty. False if it was the last. */
 static bool take_piece(Bytes *rest, Bytes separator, Bytes *piece) {

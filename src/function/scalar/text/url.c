@@ -1,19 +1,11 @@
 /* URLs and their parts. */
-#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
-#include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
 #include "function/scalar/encoding.h"
 #include "function/scalar/text/characters.h"
-#include "function/workspace.h"
-#include "io/output.h"
-#include "types/packed/items.h"
-#include "types/type.h"
-#include "types/value.h"
 
 #include <ctype.h>
 #include <stdbool.h>

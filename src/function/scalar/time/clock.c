@@ -179,7 +179,8 @@ static Status eval_from_ticks(Call *call) {
     EACH_ROW (row, call) {
         Int128 utc = call_integer(call, 0, row) * datetime_step_us(call->function->option);
         bool is_near = utc >= 0 && utc < (DATE_HIGHEST + 2) * US_PER_DAY;
-        TRY(call_put_moment(call, row, is_near ? time_zone_to_local(zone, (int64_t)utc) : INT64_MAX));
+        TRY(call_put_moment(call, row,
+                            is_near ? time_zone_to_local(zone, (int64_t)utc) : INT64_MAX));
     }
     return OK;
 }
@@ -231,8 +232,11 @@ static Status eval_convert_tz(Call *call) {
     .takes = {TAKES_BIGINT}, .optional_count = 1, .result = TYPE_DATETIME, .eval = eval_now, \
     .bind = bind_now
 
-#define FROM_TICKS(places) .takes = {TAKES_BIGINT}, .result = TYPE_DATETIME, .option = (places), .eval = eval_from_ticks, .bind = bind_from_ticks
-#define TO_TICKS(places) .takes = {TAKES_DATETIME}, .result = TYPE_BIGINT, .option = (places), .eval = eval_to_ticks
+#define FROM_TICKS(places)                                                                         \
+    .takes = {TAKES_BIGINT}, .result = TYPE_DATETIME, .option = (places), .eval = eval_from_ticks, \
+    .bind = bind_from_ticks
+#define TO_TICKS(places) \
+    .takes = {TAKES_DATETIME}, .result = TYPE_BIGINT, .option = (places), .eval = eval_to_ticks
 
 const FunctionDef clock_functions[] = {
     {.name = "now",
@@ -255,13 +259,25 @@ const FunctionDef clock_functions[] = {
      .help = "The time of day, as text.",
      .result = TYPE_STRING,
      .eval = eval_now},
-    {.name = "utc_time", .help = "The time of day in UTC, as text.", .result = TYPE_STRING, .option = true, .eval = eval_now},
+    {.name = "utc_time",
+     .help = "The time of day in UTC, as text.",
+     .result = TYPE_STRING,
+     .option = true,
+     .eval = eval_now},
     {.name = "from_second", .help = "The local time of so many seconds since 1970.", FROM_TICKS(0)},
-    {.name = "from_millisecond", .help = "The local time of so many milliseconds since 1970.", FROM_TICKS(3)},
-    {.name = "from_microsecond", .help = "The local time of so many microseconds since 1970.", FROM_TICKS(6)},
+    {.name = "from_millisecond",
+     .help = "The local time of so many milliseconds since 1970.",
+     FROM_TICKS(3)},
+    {.name = "from_microsecond",
+     .help = "The local time of so many microseconds since 1970.",
+     FROM_TICKS(6)},
     {.name = "second_timestamp", .help = "The seconds from 1970 to a local time.", TO_TICKS(0)},
-    {.name = "millisecond_timestamp", .help = "The milliseconds from 1970 to a local time.", TO_TICKS(3)},
-    {.name = "microsecond_timestamp", .help = "The microseconds from 1970 to a local time.", TO_TICKS(6)},
+    {.name = "millisecond_timestamp",
+     .help = "The milliseconds from 1970 to a local time.",
+     TO_TICKS(3)},
+    {.name = "microsecond_timestamp",
+     .help = "The microseconds from 1970 to a local time.",
+     TO_TICKS(6)},
     {.name = "date_format",
      .help = "As text, by MySQL's `%` codes or one of three Java patterns.",
      .takes = {TAKES_TEMPORAL, TAKES_TEXT},

@@ -1,22 +1,16 @@
 /* Spans of time. There is no TIME type, so one is text such as `-25:00:00`. */
-#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/settings.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
-#include "function/workspace.h"
-#include "io/output.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
-#include "types/packed/items.h"
 #include "types/text_input.h"
 #include "types/text_output.h"
 #include "types/type.h"
-#include "types/value.h"
 
 #include <math.h>
 #include <stdbool.h>
