@@ -10,11 +10,13 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Something to sort: its key, and where the rest of it is. */
 typedef struct Entry {
     Value key;
     size_t position;
+    uint64_t prefix; /* The sort's own. Where two differ, their keys are in the same order. */
 } Entry;
 
 typedef struct Workspace {

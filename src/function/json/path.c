@@ -21,7 +21,7 @@ enum {
     KEY_BYTES_LEAST = 256, /* What an Output reserves at first. */
 };
 
-static bool take(Bytes *text, const char *prefix) {
+static ALWAYS_INLINE bool take(Bytes *text, const char *prefix) {
     size_t length = strlen(prefix);
     bool is_there = text->length >= length && memcmp(text->data, prefix, length) == 0;
     if (is_there) {

@@ -26,24 +26,26 @@ static size_t slot_bytes(Layout layout) {
 }
 
 Items items_take(Bytes *bytes, Layout layout) {
-    Reader reader = {.bytes = *bytes};
-    uint64_t header = reader_varint(&reader);
-    Items items = {.layout = layout, .count = LESSER(header / 2, RUN_BYTES_MAX)};
-    if (header % 2 == 1) {
-        items.nulls = reader_slice(&reader, items.count).data;
+    Reader reader = {.bytes = *bytes, .offset = bytes->length > 0 && bytes->data[0] <= INT8_MAX};
+    uint64_t header = reader.offset > 0 ? bytes->data[0] : reader_varint(&reader);
+    size_t count = LESSER(header / 2, RUN_BYTES_MAX);
+    size_t values_start = reader.offset + (header % 2 * count);
+    size_t strings_start = values_start + (count * slot_bytes(layout));
+    size_t end = strings_start;
+    if (layout == LAYOUT_STRING && count > 0 && end <= bytes->length) {
+        end += load_u32(bytes->data + end - sizeof(uint32_t));
     }
-    Bytes slots = reader_slice(&reader, items.count * slot_bytes(layout));
-    items.values = slots.data;
-    if (layout == LAYOUT_STRING && slots.length > 0) {
-        items.strings =
-            reader_slice(&reader, load_u32(slots.data + slots.length - sizeof(uint32_t)));
-    }
-    if (reader.overrun) {
+    if (reader.overrun || end > bytes->length) {
         bytes->length = 0;
         return (Items){.layout = layout};
     }
-    *bytes = bytes_at(bytes->data + reader.offset, bytes->length - reader.offset);
-    return items;
+    const uint8_t *start = bytes->data;
+    *bytes = bytes_at(start + end, bytes->length - end);
+    return (Items){.layout = layout,
+                   .count = count,
+                   .nulls = header % 2 == 1 ? start + reader.offset : NULL,
+                   .values = start + values_start,
+                   .strings = bytes_at(start + strings_start, end - strings_start)};
 }
 
 Items nested_items(Type type, Bytes value, size_t field) {
@@ -157,25 +159,41 @@ Run run_begin(Packer *packer, Layout layout) {
                  .first_mark = packer->marks.buffer.size};
 }
 
-static void add_mark(const Run *run, bool is_null) {
+/* output_extend(), with no call while there is room. */
+static ALWAYS_INLINE uint8_t *extend(Output *out, size_t length) {
+    Buffer *buffer = &out->buffer;
+    if (UNLIKELY(buffer->size + length >= buffer->capacity || out->status != OK)) {
+        return output_extend(out, length);
+    }
+    buffer->size += length;
+    return buffer->data + buffer->size - length;
+}
+
+static ALWAYS_INLINE void add_mark(const Run *run, bool is_null) {
     Packer *packer = run->packer;
     size_t end = packer->bytes.buffer.size - run->start;
     if (UNLIKELY(end > RUN_BYTES_MAX) && packer->bytes.status == OK) {
         packer->bytes.status =
             fail(ER_DATA_TOO_LONG, "A nested value may have at most %d bytes", RUN_BYTES_MAX);
     }
-    output_u32le(&packer->marks, (uint32_t)end | (is_null ? MARK_NULL : 0));
+    uint32_t *mark = (uint32_t *)extend(&packer->marks, sizeof *mark);
+    if (mark != NULL) {
+        *mark = (uint32_t)end | (is_null ? MARK_NULL : 0);
+    }
 }
 
 void run_add(const Run *run, Value value) {
-    Output *bytes = &run->packer->bytes;
-    if (run->layout != LAYOUT_STRING) {
-        uint8_t *address = output_extend(bytes, layout_bytes(run->layout));
-        if (address != NULL) {
-            value_store(run->layout, &value, address);
-        }
-    } else if (!value.is_null) {
-        output_bytes(bytes, value.text);
+    bool is_string = run->layout == LAYOUT_STRING;
+    size_t text_bytes = value.is_null ? 0 : value.text.length;
+    size_t length = is_string ? text_bytes : layout_bytes(run->layout);
+    uint8_t *address = length > 0 ? extend(&run->packer->bytes, length) : NULL;
+    if (address != NULL && is_string) {
+        memcpy(address, value.text.data, length);
+    } else if (address != NULL && layout_is_integer(run->layout) && !value.is_null) {
+        /* One width for all: the bytes to spare land in the next item's place, or the padding. */
+        memcpy(address, &value.integer, sizeof(Int128));
+    } else if (address != NULL) {
+        value_store(run->layout, &value, address);
     }
     add_mark(run, value.is_null);
 }
@@ -221,15 +239,16 @@ void run_end(const Run *run) {
     size_t null_count = (any & MARK_NULL) != 0 ? count : 0;
     size_t end_count = run->layout == LAYOUT_STRING ? count : 0;
     size_t item_bytes = bytes->buffer.size - run->start;
-    output_varint(bytes, (count * 2) + (null_count > 0));
-    size_t header_bytes = bytes->buffer.size - run->start - item_bytes;
-    if (output_extend(bytes, null_count + (end_count * sizeof(uint32_t))) == NULL) {
+    size_t header = (count * 2) + (null_count > 0);
+    size_t header_bytes = (size_t)(64 - __builtin_clzll(header | 1) + 6) / 7;
+    if (extend(bytes, header_bytes + null_count + (end_count * sizeof(uint32_t))) == NULL) {
         return;
     }
     uint8_t *out = bytes->buffer.data + run->start;
-    uint64_t header = load_u64(out + item_bytes);
     memmove(bytes->buffer.data + bytes->buffer.size - item_bytes, out, item_bytes);
-    out = mempcpy(out, &header, header_bytes);
+    for (; header_bytes > 0; header_bytes--, header >>= 7) {
+        *out++ = (uint8_t)((header & INT8_MAX) | (header_bytes > 1 ? 0x80 : 0));
+    }
     for (size_t index = 0; index < null_count; index++) {
         *out++ = (marks[index] & MARK_NULL) != 0;
     }

@@ -33,19 +33,21 @@ typedef struct Scanner {
     Packer *packer;
 } Scanner;
 
-static bool take(Scanner *scanner, char wanted) {
+static inline bool take(Scanner *scanner, char wanted) {
     bool is_there = scanner->next < scanner->end && *scanner->next == (uint8_t)wanted;
     scanner->next += is_there;
     return is_there;
 }
 
 static void skip_spaces(Scanner *scanner) {
-    while (take(scanner, ' ') || take(scanner, '\n') || take(scanner, '\r') ||
-           take(scanner, '\t')) {
+    while (scanner->next < scanner->end && *scanner->next <= ' ' &&
+           (*scanner->next == ' ' || *scanner->next == '\n' || *scanner->next == '\r' ||
+            *scanner->next == '\t')) {
+        scanner->next++;
     }
 }
 
-static bool take_token(Scanner *scanner, char wanted) {
+static inline bool take_token(Scanner *scanner, char wanted) {
     skip_spaces(scanner);
     return take(scanner, wanted);
 }
@@ -117,12 +119,20 @@ bool json_unescape(Output *out, Bytes text) {
 
 /* After the opening quote. */
 static bool parse_string(Scanner *scanner) {
-    const uint8_t *start = scanner->next;
-    while (scanner->next < scanner->end && *scanner->next != '"' && *scanner->next >= ' ') {
-        scanner->next += *scanner->next == '\\' && scanner->end - scanner->next > 1 ? 2 : 1;
+    const uint8_t *next = scanner->next;
+    bool has_escape = false;
+    for (; next < scanner->end && *next != '"' && *next >= ' '; next++) {
+        if (UNLIKELY(*next == '\\') && scanner->end - next > 1) {
+            has_escape = true;
+            next++;
+        }
     }
-    Bytes text = bytes_at(start, (size_t)(scanner->next - start));
-    return take(scanner, '"') && json_unescape(&scanner->packer->bytes, text);
+    Bytes text = bytes_at(scanner->next, (size_t)(next - scanner->next));
+    scanner->next = next;
+    if (!has_escape) {
+        output_bytes(&scanner->packer->bytes, text);
+    }
+    return take(scanner, '"') && (!has_escape || json_unescape(&scanner->packer->bytes, text));
 }
 
 /* A number that a DOUBLE holds is respelled as a DOUBLE prints. Any other keeps its digits. */
@@ -193,7 +203,8 @@ static bool parse_any(Scanner *scanner, int depth) {
     if (take(scanner, '{')) {
         return depth < JSON_DEPTH_MAX && parse_items(scanner, JSON_KIND_OBJECT, depth);
     }
-    for (size_t kind = 0; kind < COUNT_OF(words); kind++) {
+    bool is_word = scanner->next < scanner->end && *scanner->next >= 'a';
+    for (size_t kind = 0; is_word && kind < COUNT_OF(words); kind++) {
         size_t length = strlen(words[kind]);
         if ((size_t)(scanner->end - scanner->next) >= length &&
             memcmp(scanner->next, words[kind], length) == 0) {
