@@ -30,8 +30,8 @@ typedef struct Conversion {
 } Conversion;
 
 static bool is_null_as(Type from, Type to, const Value *value) {
-    return value->is_null || (from.id == TYPE_JSON && json_kind(value->text) == JSON_KIND_NULL &&
-                              to.id != TYPE_JSON && !type_is_text(to));
+    return value->is_null ||
+           (from.id == TYPE_JSON && json_kind(value->text) == JSON_KIND_NULL && to.id != TYPE_JSON);
 }
 
 bool cast_json_value(const Query *query, Bytes json, Type to, Value *out) {
@@ -61,6 +61,7 @@ static bool add_item(const Conversion *conversion, const Run *run, Type from, Ty
                      Value value) {
     Buffer *bytes = &conversion->packer->bytes.buffer;
     size_t start = bytes->size;
+    Run item = run_begin(run->packer, run->layout);
     if (is_null_as(from, to, &value)) {
         run_add_null(run);
     } else if (run->layout != LAYOUT_STRING && convert_plain(conversion, from, to, value, &value)) {
@@ -74,6 +75,7 @@ static bool add_item(const Conversion *conversion, const Run *run, Type from, Ty
     } else if (conversion->is_strict) {
         return false;
     } else {
+        run_abandon(&item);
         run_add_null(run);
     }
     return true;
@@ -116,15 +118,19 @@ static bool convert_json(const Conversion *conversion, Type to, Bytes json) {
                add_run(conversion, from, to.fields[1].type, &items, 1, 2);
     }
     for (size_t field = 0; field < to.length; field++) {
-        size_t index = json_find_member(&items, bytes_of(to.fields[field].name));
-        Value member = items_value(&items, index > 0 ? index : items.count);
+        size_t key = 0;
+        while (key < items.count &&
+               !bytes_equal_text_nocase(items_text(&items, key), to.fields[field].name)) {
+            key += 2;
+        }
         Run run = run_begin(conversion->packer, type_layout(to.fields[field].type));
-        if (!add_item(conversion, &run, from, to.fields[field].type, member)) {
+        if (key >= items.count || !add_item(conversion, &run, from, to.fields[field].type,
+                                            items_value(&items, key + 1))) {
             return false;
         }
         run_end(&run);
     }
-    return true;
+    return items.count / 2 == to.length;
 }
 
 /* Appends the value as a type with LAYOUT_STRING. */
@@ -231,7 +237,7 @@ Status cast_bind_packed(Query *query, Type from, Type to, CastMode mode,
     }
     BoundFunction *cast = function_instance(query, &def, &from, 1, to);
     cast->option = (int)mode;
-    cast->adds_nulls = !type_is_text(to) && (type_is_text(from) || from.id == TYPE_JSON);
+    cast->adds_nulls = type_is_text(from) || from.id == TYPE_JSON;
     if (keeps_bytes(from, to)) {
         cast->eval = NULL;
         cast->is_cheap = true;

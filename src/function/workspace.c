@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "base/buffer.h"
+#include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "types/packed/items.h"

@@ -89,10 +89,10 @@ static Status each_product(Call *call, size_t row) {
 static Status each_running_sum(Call *call, size_t row) {
     Items items = call_items(call, 0, row);
     Run run = call_begin_array(call);
-    Value sum = {.is_null = true};
+    Value sum = {0};
     for (size_t index = 0; index < items.count; index++) {
-        if (!items_is_null(&items, index)) {
-            sum.is_null = false;
+        sum.is_null = items_is_null(&items, index);
+        if (!sum.is_null) {
             TRY(accumulate(call, type_element(call->function->result), &sum,
                            items_value(&items, index), false));
         }
@@ -197,7 +197,7 @@ const FunctionDef array_number_functions[] = {
      .each = each_product,
      .bind = bind_reals},
     {.name = "array_cum_sum",
-     .help = "The sum up to each element.",
+     .help = "The sum up to each element, and NULL for a NULL.",
      SUMS,
      .result = TYPE_ARRAY,
      .each = each_running_sum},

@@ -4,12 +4,12 @@
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
-#include "netinet/in.h"
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
 
 #include <arpa/inet.h>
+#include <netinet/in.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -59,7 +59,7 @@ static Status each_from_parts(Call *call, size_t row) {
     if (minutes >= 60 || seconds >= 60) {
         return call_give_null(call, row);
     }
-    Int128 rest = (Int128)((minutes * 60) + seconds);
+    Int128 rest = ((Int128)minutes * 60) + seconds;
     return put_duration(call, row, ((hours * 3600) + (hours < 0 ? -rest : rest)) * US_PER_SECOND,
                         0);
 }
