@@ -5,7 +5,6 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "sql/ast.h"
-#include "sql/ast_statement.h"
 #include "sql/lexer.h"
 #include "types/type.h"
 
@@ -125,11 +124,3 @@ MUST_CHECK Status parse_query_tail(Parser *parser, const AstQuery *first, const 
 /* `[TEMPORARY] PARTITION[S] (p, ...)` or `PARTITION p`. Reads nothing if neither starts here. */
 MUST_CHECK Status parse_partitions(Parser *parser, AstPartitions *out);
 MUST_CHECK Status parse_from(Parser *parser, const AstTable **out);
-
-/* Other statements, each after its first keyword: parse_definition.c and parse_session.c. */
-
-MUST_CHECK Status parse_create(Parser *parser, AstStatement *statement);
-MUST_CHECK Status parse_drop(Parser *parser, AstStatement *statement);
-MUST_CHECK Status parse_truncate(Parser *parser, AstStatement *statement);
-MUST_CHECK Status parse_show(Parser *parser, AstStatement *statement);
-MUST_CHECK Status parse_set(Parser *parser, AstStatement *statement);

@@ -1,6 +1,7 @@
 """Random queries. Each has exactly one right answer, though perhaps not one right order."""
 
 import itertools
+import re
 from dataclasses import dataclass, replace
 
 from tests.differential.expressions import (
@@ -30,6 +31,7 @@ class Relation:
 
 
 def for_duckdb(sql):
+    sql = re.sub(r"LATERAL VIEW explode(\(\[.*?\]\)) v AS item", r", unnest\1 v(item)", sql)
     return sql.replace("<=>", "IS NOT DISTINCT FROM").replace("LARGEINT", "HUGEINT")
 
 
@@ -57,9 +59,32 @@ class QueryMaker:
         if depth > 0 and self.chance(0.4):
             query = self.query(depth - 1)
             return self.named(f"({query.sql})", query.terms, query.most_rows)
+        if depth > 0 and self.chance(0.1):
+            query = self.random.choice([self.exploded, self.recursive])(self.table())
+            return self.named(f"({query.sql})", query.terms, query.most_rows)
+        return self.table()
+
+    def table(self):
         table = self.random.choice(self.tables)
         terms = [Term(c.name, c.kind, c.values, c.name == "id") for c in table.columns]
         return self.named(table.name, terms, table.row_count)
+
+    def exploded(self, table):
+        first = self.random.choice(table.terms)
+        items = self.some(lambda: of_kind(self.random, table.terms, first.kind).sql, 1, 3)
+        rest = f"FROM {table.sql} LATERAL VIEW explode([{', '.join(items)}]) v AS item"
+        terms = [replace(term, is_unique=False) for term in self.random.sample(table.terms, 3)]
+        return self.output([*terms, Term("item", first.kind)], rest, 3 * table.most_rows)
+
+    def recursive(self, table):
+        """Follows links from row to row for a few rounds."""
+        link, key = of_kind(self.random, table.terms, "integer").sql, table.terms[0].sql
+        start = f"SELECT CAST({link} AS BIGINT), 0 FROM {table.sql}{self.where(table, 0)}"
+        step = f"SELECT {link}, hops + 1 FROM walk JOIN {table.sql} ON {key} = place AND hops < 3"
+        union = self.random.choice(["UNION", "UNION ALL"])
+        sql = f"WITH RECURSIVE walk (place, hops) AS ({start} {union} {step}) SELECT * FROM walk"
+        terms = [Term("place", "integer"), Term("hops", "integer")]
+        return Relation(sql, terms, 4 * table.most_rows)
 
     def link(self, left, right):
         """A condition between two relations and a bound on its matches, or None if too many."""

@@ -30,9 +30,6 @@ MUST_CHECK static Status bind_definition(const Scope *scope, const Relation *vie
 }
 
 Status bind_view(const Scope *scope, const Relation *view, AstTableName name, Source *out) {
-    if (name.partitions.names.count > 0) {
-        return fail(ER_WRONG_ARGUMENTS, "'%s' is a view, and has no partitions", name.name);
-    }
     if (scope->view_depth == VIEW_DEPTH_MAX) {
         return fail(ER_STACK_OVERRUN, "Views refer to themselves, or are nested more than %d deep",
                     VIEW_DEPTH_MAX);
