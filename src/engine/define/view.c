@@ -31,7 +31,7 @@ static int compare_places(const void *left, const void *right) {
     return (left_place > right_place) - (left_place < right_place);
 }
 
-static void append_expansion(Text *text, const StarExpansion *star) {
+static void append_expansion(Text *text, const StarExpansion *star, bool names_databases) {
     LIST_EACH (column, &star->columns) {
         text_append(text, column == star->columns.items ? "" : ", ");
         if (column->replacement.length > 0) {
@@ -39,7 +39,7 @@ static void append_expansion(Text *text, const StarExpansion *star) {
             append_name(text, " AS ", column->name);
             continue;
         }
-        const char *parts[] = {column->database, column->table, column->name};
+        const char *parts[] = {names_databases ? column->database : NULL, column->table, column->name};
         bool is_begun = false;
         for (size_t index = 0; index < COUNT_OF(parts); index++) {
             if (parts[index] != NULL) {
@@ -51,7 +51,7 @@ static void append_expansion(Text *text, const StarExpansion *star) {
 }
 
 /* Stars in the views that it reads lie in other texts, and one that is bound twice comes twice. */
-static const char *fixed_text(Bytes written, Plan *plan) {
+static const char *fixed_text(Bytes written, Plan *plan, bool names_databases) {
     if (plan->stars.count > 1) {
         qsort(plan->stars.items, plan->stars.count, sizeof *plan->stars.items, compare_places);
     }
@@ -61,7 +61,7 @@ static const char *fixed_text(Bytes written, Plan *plan) {
     LIST_EACH (star, &plan->stars) {
         if (star->text.data >= next && star->text.data < end) {
             text_append_bytes(&text, bytes_at(next, (size_t)(star->text.data - next)));
-            append_expansion(&text, star);
+            append_expansion(&text, star, names_databases);
             next = star->text.data + star->text.length;
         }
     }
@@ -119,10 +119,15 @@ MUST_CHECK static Status define_view(Statement *statement, TableName name, Table
     const char *database = statement->query->database;
     *schema = (TableSchema){.model = MODEL_VIEW,
                             .comment = ast->comment,
-                            .query = fixed_text(ast->query_text, plan),
+                            .query = fixed_text(ast->query_text, plan, false),
                             .query_database = database != NULL ? database : name.database};
     TRY(define_columns(ast, plan, schema));
-    return plan->stars.count > 0 ? check_text(statement, schema->query) : OK;
+    if (plan->stars.count == 0 || check_text(statement, schema->query) == OK) {
+        return OK;
+    }
+    /* Tables of two databases may share a name. */
+    schema->query = fixed_text(ast->query_text, plan, true);
+    return check_text(statement, schema->query);
 }
 
 typedef struct Redefinition {

@@ -9,6 +9,7 @@
 #include "engine/define/schema/builder.h"
 #include "engine/define/schema/columns.h"
 #include "engine/define/schema/properties.h"
+#include "sql/ast.h"
 #include "sql/ast_definition.h"
 #include "types/text_input.h"
 #include "types/type.h"
@@ -29,10 +30,14 @@ static bool is_bucket_column(const TableSchema *schema, const ColumnDef *column)
 
 MUST_CHECK static Status check_unread(const SchemaBuilder *builder, const ColumnDef *column) {
     LIST_EACH (other, &builder->columns) {
-        if (column_reads(other, column->name, builder->arena)) {
-            return fail(ER_DEPENDENT_BY_GENERATED_COLUMN,
-                        "Column '%s' cannot change, as the generated column '%s' reads it",
-                        column->name, other->name);
+        AstNameList names = {0};
+        TRY(column_reads(builder->statement->query, other, &names));
+        LIST_EACH (name, &names) {
+            if (strcasecmp(*name, column->name) == 0) {
+                return fail(ER_DEPENDENT_BY_GENERATED_COLUMN,
+                            "Column '%s' cannot change, as the generated column '%s' reads it",
+                            column->name, other->name);
+            }
         }
     }
     return OK;

@@ -7,7 +7,9 @@
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "engine/define/names.h"
+#include "sql/ast.h"
 #include "sql/ast_definition.h"
+#include "sql/definition.h"
 #include "sql/lexer.h"
 #include "types/text_input.h"
 #include "types/type.h"
@@ -60,24 +62,43 @@ Type type_of_result_column(Arena *arena, Type result) {
     return result;
 }
 
-bool column_reads(const ColumnDef *column, const char *name, Arena *arena) {
-    if (column->generator == NULL) {
-        return false;
-    }
-    Lexer lexer = lexer_over(bytes_of(column->generator));
-    for (Token token = lexer_next(&lexer); token.kind != TOKEN_END;) {
-        Token next = lexer_next(&lexer);
-        bool is_name = token.kind == TOKEN_QUOTED_NAME ||
-                       (token.kind == TOKEN_WORD && strcmp(next.spelling, "(") != 0);
-        if (is_name && token.text.length >= strlen(name) &&
-            bytes_equal_text_nocase(token.kind == TOKEN_WORD ? token.text
-                                                             : token_value(&token, arena),
-                                    name)) {
+/* The binder makes constants of these, so it cannot tell that they differ between writes. */
+static bool is_about_the_session(const AstExpr *call) {
+    static const char *const names[] = {
+        "connection_id", "curdate",  "current_date", "current_time",   "current_timestamp",
+        "current_user",  "curtime",  "database",     "localtime",      "localtimestamp",
+        "now",           "schema",   "session_user", "sysdate",        "user",
+        "utc_date",      "utc_time", "utc_timestamp"};
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        if (strcasecmp(call->name, names[index]) == 0) {
             return true;
         }
-        token = next;
     }
-    return false;
+    return strcasecmp(call->name, "unix_timestamp") == 0 && call->operands.count == 0;
+}
+
+MUST_CHECK static Status gather_reads(Query *query, const AstExpr *expr, AstNameList *out) {
+    TRY(query_check(query));
+    if (expr->kind == AST_COLUMN) {
+        LIST_PUSH(query->arena, out, expr->name);
+    } else if (expr->kind == AST_CALL && is_about_the_session(expr)) {
+        return fail(ER_GENERATED_COLUMN,
+                    "A generated column cannot call %s(), which differs from one write to the next",
+                    expr->name);
+    }
+    LIST_EACH (operand, &expr->operands) {
+        TRY(gather_reads(query, *operand, out));
+    }
+    return OK;
+}
+
+Status column_reads(Query *query, const ColumnDef *column, AstNameList *out) {
+    if (column->generator == NULL) {
+        return OK;
+    }
+    const AstExpr *expr = NULL;
+    TRY(parse_expression_text(query, column->generator, &expr));
+    return gather_reads(query, expr, out);
 }
 
 static bool starts_with(const char *text, const char *prefix) {

@@ -4,6 +4,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
+#include "sql/ast.h"
 #include "sql/ast_definition.h"
 #include "types/type.h"
 
@@ -13,8 +14,9 @@
 MUST_CHECK Status column_from_syntax(const Query *query, const AstColumnDef *ast, ColumnDef *out);
 /* As DDL spells it, or "NONE". */
 const char *fold_rule_name(FoldRule rule);
-/* Whether its generator, if it has one, reads a column of that name. */
-bool column_reads(const ColumnDef *column, const char *name, Arena *arena);
+/* The columns that its generator, if it has one, names. Fails if that reads the clock or the
+ * session. */
+MUST_CHECK Status column_reads(Query *query, const ColumnDef *column, AstNameList *out);
 bool type_can_be_key(Type type);
 /* The type of a column that is made from a query's result: NULL becomes TINYINT, and text within a
  * nested type becomes STRING. */

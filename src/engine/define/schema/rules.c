@@ -7,6 +7,7 @@
 #include "engine/define/schema/columns.h"
 #include "engine/define/schema/properties.h"
 #include "engine/statement/write.h"
+#include "sql/ast.h"
 #include "types/type.h"
 
 #include <stdbool.h>
@@ -79,9 +80,12 @@ MUST_CHECK static Status check_value(const TableSchema *schema, const ColumnDef 
 
 /* Generators run in the order of their columns, and before numbers are handed out. */
 MUST_CHECK static Status check_generator(const SchemaBuilder *builder, const ColumnDef *column) {
-    LIST_EACH (other, &builder->columns) {
-        bool is_late = other->is_auto_increment || (other->generator != NULL && other >= column);
-        if (is_late && column_reads(column, other->name, builder->arena)) {
+    AstNameList names = {0};
+    TRY(column_reads(builder->statement->query, column, &names));
+    LIST_EACH (name, &names) {
+        const ColumnDef *other = schema_find_column(builder->schema, *name);
+        if (other != NULL &&
+            (other->is_auto_increment || (other->generator != NULL && other >= column))) {
             return fail(ER_GENERATED_COLUMN, "Generated column '%s' cannot read '%s', which is %s",
                         column->name, other->name,
                         other->is_auto_increment ? "AUTO_INCREMENT" : "not generated before it");
