@@ -2,6 +2,7 @@
 #
 #   make [BUILD=release|dev|sanitize] [WERROR=ON]    builds build/$(BUILD)/dory
 #   make test [BUILD=...] [ARGS='-k joins']          ARGS go to pytest
+#   make interop [SUITE=clients] [ARGS=...]          against real outside software
 #   make lint, make format [FILES='src/base/*.c']    FILES may name folders too
 #   make bench [WORKLOADS=DIR] [ARGS=--help]
 #   make demo, make install [PREFIX=DIR], make clean
@@ -17,8 +18,10 @@ TYPE_dev := Dev
 TYPE_sanitize := Sanitize
 TYPE := $(or $(TYPE_$(BUILD)),$(error BUILD must be release, dev or sanitize))
 FOLDER := build/$(BUILD)
+ALL_SUITES := $(patsubst tests/interop/%/install,%,$(wildcard tests/interop/*/install))
+SUITES := $(or $(SUITE),$(ALL_SUITES))
 
-.PHONY: all demo test lint format bench install clean
+.PHONY: all demo test interop lint format bench install clean
 .NOTPARALLEL:
 
 all:
@@ -35,6 +38,14 @@ test:
 	@scripts/venv test
 	@scripts/build $(FOLDER) $(TYPE) $(WERROR) $(JOBS) dory unit_tests
 	@build/venv/test/bin/python -m pytest -n 2 --build=$(FOLDER) $(ARGS)
+
+interop:
+	$(if $(filter-out $(ALL_SUITES),$(SUITES)),$(error SUITE must be one of: $(ALL_SUITES)))
+	@scripts/require build clients python bench
+	@scripts/venv interop
+	@$(foreach suite,$(SUITES),tests/interop/$(suite)/install &&) true
+	@scripts/build $(FOLDER) $(TYPE) $(WERROR) $(JOBS) dory
+	@build/venv/interop/bin/python -m pytest --build=$(FOLDER) $(SUITES:%=tests/interop/%) $(ARGS)
 
 lint format:
 	@scripts/require build python lint

@@ -35,7 +35,8 @@ Query *query_create(Budget *parent, const Settings *settings) {
     query->settings = &owned->settings;
     query->arena = arena_create(query->budget);
     query->started_wall_us = clock_wall_us();
-    query->user = "root";
+    query->user = "";
+    query->account = "";
     return query;
 }
 

@@ -18,7 +18,8 @@ typedef struct Query {
     const char *spill_directory;
     int64_t started_wall_us; /* What now() returns throughout. */
     const char *database;    /* The session's current one, or NULL. */
-    const char *user;
+    const char *user;        /* 'name'@'address' */
+    const char *account;     /* 'name'@'pattern', which let that user in. */
     uint32_t connection_id;
     atomic_int cancelled; /* OK, or the Status that the query must end with. */
 } Query;

@@ -2,7 +2,7 @@
 
 #include "base/status.h"
 #include "base/thread.h"
-#include "engine/session.h"
+#include "cli/backend.h"
 
 #include <semaphore.h>
 #include <signal.h>
@@ -28,22 +28,23 @@ static void on_signal(int number) {
     sem_post(&watch.wake);
 }
 
-static void run_watch(void *session) {
+static void run_watch(void *context) {
+    const Backend *backend = context;
     Latch never = {0};
     while (!atomic_load(&watch.is_over)) {
         if (interrupt_check() == OK) {
             sem_wait(&watch.wake);
         } else {
             /* Once is not enough if the signal came just before a statement began. */
-            session_cancel(session);
+            backend->cancel(backend->context);
             latch_wait_for(&never, RETRY_MS);
         }
     }
 }
 
-Status interrupt_watch(Session *session) {
+Status interrupt_watch(const Backend *backend) {
     sem_init(&watch.wake, 0, 0);
-    TRY(thread_start("interrupt", run_watch, session, &watch.thread));
+    TRY(thread_start("interrupt", run_watch, (void *)backend, &watch.thread));
     struct sigaction action = {.sa_handler = on_signal};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);

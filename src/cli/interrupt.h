@@ -1,12 +1,12 @@
-/* Turns SIGINT, SIGTERM and SIGHUP into the cancelling of a session's statement. They also cut
+/* Turns SIGINT, SIGTERM and SIGHUP into the cancelling of the running statement. They also cut
  * short a read of the terminal. There is one watch for the process. */
 #pragma once
 #include "base/status.h"
-#include "engine/session.h"
+#include "cli/backend.h"
 
 #include <stdbool.h>
 
-MUST_CHECK Status interrupt_watch(Session *session);
+MUST_CHECK Status interrupt_watch(const Backend *backend);
 void interrupt_unwatch(void);
 /* Fails if a signal has come. */
 MUST_CHECK Status interrupt_check(void);

@@ -1,3 +1,4 @@
+#include "base/arena.h"
 #include "base/status.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -27,7 +28,7 @@ static const Command commands[] = {
     {.name = "sql",
      .subcommand = SUBCOMMAND_SQL,
      .run = shell_run,
-     .help = "Run SQL with no server, as a shell or from a script"},
+     .help = "Run SQL in a shell or from a script, with no server or on one"},
 };
 
 static void describe_commands(FILE *out) {
@@ -51,8 +52,9 @@ static void prepare_process(void) {
 }
 
 static int run_command(const Command *command, char *const *words) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     Options options;
-    if (options_parse(command->subcommand, words, &options) != OK) {
+    if (options_parse(command->subcommand, words, arena, &options) != OK) {
         fprintf(stderr, "dory: %s\nTry `dory %s --help`.\n", status_message(), command->name);
         return EXIT_USAGE;
     }

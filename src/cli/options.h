@@ -1,10 +1,12 @@
 /* The command line. Each flag is one row of a table, from which parsing and help both follow. */
 #pragma once
+#include "base/arena.h"
 #include "base/status.h"
 #include "engine/engine.h"
 #include "server/server.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 typedef enum Subcommand {
@@ -12,13 +14,27 @@ typedef enum Subcommand {
     SUBCOMMAND_SQL = 1 << 1,
 } Subcommand;
 
+/* For `dory sql` as a client. It is one if any of these is given. */
+typedef struct RemoteOptions {
+    const char *host;
+    uint16_t port;
+    const char *user;
+    const char *password;
+    const char *tls_ca_path;
+} RemoteOptions;
+
 typedef struct Options {
     EngineOptions engine;
     ServerOptions server;
+    RemoteOptions remote;
+    const char *config_path; /* Or NULL. */
     const char *script; /* Or NULL. */
     bool wants_help;
 } Options;
 
-/* `words` follow the subcommand, end with NULL, and are borrowed. */
-MUST_CHECK Status options_parse(Subcommand subcommand, char *const *words, Options *out);
+/* `words` follow the subcommand, end with NULL, and are borrowed. What a file supplies lies in
+ * `arena`. */
+MUST_CHECK Status options_parse(Subcommand subcommand, char *const *words, Arena *arena,
+                                Options *out);
+bool options_name_a_server(const Options *options);
 void options_describe(Subcommand subcommand, FILE *out);

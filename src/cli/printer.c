@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/status.h"
+#include "cli/backend.h"
 #include "cli/interrupt.h"
 #include "engine/session.h"
 #include "plan/plan.h"
@@ -143,8 +144,8 @@ static Status on_rows(void *context, const Batch *batch) {
     for (size_t row = 0; row < batch->row_count; row++) {
         for (size_t index = 0; index < printer->column_count; index++) {
             char scratch[VALUE_TEXT_BYTES];
-            Type type = printer->columns[index].type;
-            type = type_is_packed(type) ? type_of(TYPE_STRING) : type;
+            Type type = shown[index].layout == LAYOUT_STRING ? type_of(TYPE_STRING)
+                                                             : printer->columns[index].type;
             Value value = vector_value(&shown[index], row);
             print_cell(printer, index,
                        value.is_null ? bytes_of("NULL") : format_value(type, &value, scratch));
@@ -186,11 +187,11 @@ static Status on_complete(void *context, const Completion *completion) {
     return check_output();
 }
 
-Status print_answers(Session *session, Bytes sql, bool is_for_people) {
+Status print_answers(const Backend *backend, Bytes sql, bool is_for_people) {
     Printer printer = {.is_for_people = is_for_people, .started_ns = clock_now_ns()};
     Responder responder = {
         .columns = on_columns, .rows = on_rows, .complete = on_complete, .context = &printer};
-    Status status = session_execute(session, sql, &responder);
+    Status status = backend->execute(backend->context, sql, &responder);
     arena_destroy(printer.arena);
     fflush(stdout);
     return status;

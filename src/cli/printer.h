@@ -3,8 +3,8 @@
 #pragma once
 #include "base/bytes.h"
 #include "base/status.h"
-#include "engine/session.h"
+#include "cli/backend.h"
 
 #include <stdbool.h>
 
-MUST_CHECK Status print_answers(Session *session, Bytes sql, bool is_for_people);
+MUST_CHECK Status print_answers(const Backend *backend, Bytes sql, bool is_for_people);

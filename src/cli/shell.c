@@ -3,12 +3,15 @@
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
+#include "cli/backend.h"
 #include "cli/commands.h"
 #include "cli/editor.h"
 #include "cli/interrupt.h"
 #include "cli/options.h"
 #include "cli/printer.h"
+#include "cli/remote.h"
 #include "cli/scratch_directory.h"
+#include "engine/access/login.h"
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "sql/lexer.h"
@@ -32,9 +35,9 @@ static bool is_blank(Bytes sql) {
     return token.kind == TOKEN_END;
 }
 
-static Status run_sql(Session *session, Bytes sql) {
+static Status run_sql(const Backend *backend, Bytes sql) {
     TRY(interrupt_check());
-    return is_blank(sql) ? OK : print_answers(session, sql, isatty(STDOUT_FILENO));
+    return is_blank(sql) ? OK : print_answers(backend, sql, isatty(STDOUT_FILENO));
 }
 
 /* Adds a line to `pending`, and says whether it ends a statement. */
@@ -49,7 +52,7 @@ static void free_line(char **line) {
     free(*line);
 }
 
-static Status run_standard_input(Session *session) {
+static Status run_standard_input(const Backend *backend) {
     CLEANUP(buffer_free) Buffer pending = {0};
     CLEANUP(free_line) char *line = NULL;
     size_t capacity = 0;
@@ -68,7 +71,7 @@ static Status run_standard_input(Session *session) {
             TRY(add_line(&pending, bytes_at(line, (size_t)length), &is_complete));
         }
         if (is_complete) {
-            Status status = run_sql(session, buffer_bytes(&pending));
+            Status status = run_sql(backend, buffer_bytes(&pending));
             if (status != OK) {
                 return fail(status, "%s (in the SQL that starts on line %zu)", status_message(),
                             first_line_number);
@@ -87,11 +90,11 @@ static bool is_farewell(Bytes line) {
            bytes_equal_text_nocase(line, "\\q");
 }
 
-static Status run_terminal(Session *session, Editor *editor) {
+static Status run_terminal(const Backend *backend, Editor *editor) {
     CLEANUP(buffer_free) Buffer pending = {0};
     while (interrupt_dismiss()) {
         CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
-        const char *database = session_database(session);
+        const char *database = backend->database(backend->context);
         const char *place = database != NULL ? database : "dory";
         const char *prompt = pending.size == 0
                                  ? arena_printf(arena, "%s> ", place)
@@ -113,7 +116,7 @@ static Status run_terminal(Session *session, Editor *editor) {
         Bytes sql = buffer_bytes(&pending);
         if (is_complete) {
             editor_remember(editor, arena_text(arena, text_without_spaces(sql)));
-            Status status = run_sql(session, sql);
+            Status status = run_sql(backend, sql);
             if (status != OK) {
                 fprintf(stderr, "ERROR %d: %s\n\n", status, status_message());
             }
@@ -123,31 +126,43 @@ static Status run_terminal(Session *session, Editor *editor) {
     return OK;
 }
 
-static Status run_input(Session *session, const Options *options) {
+static Status run_input(const Backend *backend, const Options *options) {
     if (options->script != NULL) {
-        return run_sql(session, bytes_of(options->script));
+        return run_sql(backend, bytes_of(options->script));
     }
     if (!isatty(STDIN_FILENO)) {
-        return run_standard_input(session);
+        return run_standard_input(backend);
     }
     Editor *editor = NULL;
     TRY(editor_open(&editor));
+    bool is_scratch = options->engine.data_directory == NULL && !options_name_a_server(options);
     printf("Dory " DORY_VERSION ". End a statement with a semicolon, and leave with Ctrl-D.\n%s\n",
-           options->engine.data_directory == NULL ? "Without --data DIR, nothing is kept.\n" : "");
-    Status status = run_terminal(session, editor);
+           is_scratch ? "Without --data DIR, nothing is kept.\n" : "");
+    Status status = run_terminal(backend, editor);
     editor_close(editor);
     return status;
 }
 
-static Status run_session(Session *session, const Options *options) {
-    TRY(session_log_in(session, "root", false));
-    TRY(interrupt_watch(session));
-    Status status = run_input(session, options);
+static Status run_watched(const Backend *backend, const Options *options) {
+    TRY(interrupt_watch(backend));
+    Status status = run_input(backend, options);
     interrupt_unwatch();
     return status;
 }
 
-Status shell_run(const Options *options) {
+static Status execute_here(void *session, Bytes sql, const Responder *responder) {
+    return session_execute(session, sql, responder);
+}
+
+static void cancel_here(void *session) {
+    session_cancel(session);
+}
+
+static const char *database_here(void *session) {
+    return session_database(session);
+}
+
+static Status run_here(const Options *options) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     EngineOptions engine_options = options->engine;
     if (engine_options.data_directory == NULL) {
@@ -156,11 +171,27 @@ Status shell_run(const Options *options) {
     Engine *engine = NULL;
     TRY(engine_open(&engine_options, &engine));
     Session *session = NULL;
-    Status status = session_open(engine, &(Client){.address = "local"}, &session);
+    Status status = session_open(engine, &(Client){.address = "local", .host = "local"}, &session);
     if (status == OK) {
-        status = run_session(session, options);
+        session_log_in_as_owner(session);
+        Backend backend = {.execute = execute_here,
+                           .cancel = cancel_here,
+                           .database = database_here,
+                           .context = session};
+        status = run_watched(&backend, options);
     }
     session_close(session);
     engine_close(engine);
+    return status;
+}
+
+Status shell_run(const Options *options) {
+    if (!options_name_a_server(options)) {
+        return run_here(options);
+    }
+    Backend backend;
+    TRY(remote_open(&options->remote, &backend));
+    Status status = run_watched(&backend, options);
+    remote_close(&backend);
     return status;
 }

@@ -10,6 +10,7 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "engine/access/accounts.h"
 #include "engine/admission.h"
 #include "engine/compactor.h"
 #include "engine/define/upkeep.h"
@@ -83,6 +84,7 @@ MUST_CHECK static Status start(Engine *engine, const EngineOptions *options) {
     const FileSystem *files = options->files != NULL ? options->files : &local_file_system;
     TRY(store_open_on(files, options->data_directory, &engine->process, &engine->store));
     TRY(variables_restore(engine));
+    TRY(account_book_open(&engine->accounts, engine->store));
     TRY(pool_open(options->thread_count != 0 ? options->thread_count : thread_processor_count(),
                   &engine->pool));
     engine->compactor = compactor_open(engine);
@@ -121,6 +123,7 @@ void engine_close(Engine *engine) {
     daemon_stop(engine->upkeep);
     compactor_close(engine->compactor);
     pool_close(engine->pool);
+    account_book_close(&engine->accounts);
     store_close(engine->store);
     free(engine);
 }

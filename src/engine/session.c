@@ -9,6 +9,8 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "engine/access/access.h"
+#include "engine/access/accounts.h"
 #include "engine/describe/system_table.h"
 #include "engine/engine.h"
 #include "engine/state.h"
@@ -19,6 +21,7 @@
 #include "sql/ast_statement.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
+#include "sql/secrets.h"
 #include "table/store.h"
 
 #include <inttypes.h>
@@ -29,7 +32,8 @@
 #include <string.h>
 
 enum {
-    LOGGED_BYTES_MAX = 1000
+    LOGGED_BYTES_MAX = 1000,
+    DESCRIBED_BYTES_MAX = 64 << 10,
 };
 
 MUST_CHECK static Status refuse_if_stopping(const Engine *engine) {
@@ -46,7 +50,8 @@ Status session_open(Engine *engine, const Client *client, Session **out) {
                          .settings = engine->defaults,
                          .next = engine->sessions,
                          .since_ns = clock_now_ns()};
-    session->client.address = heap_copy_text(client->address != NULL ? client->address : "");
+    session->client.host = heap_copy_text(client->host);
+    session->client.address = heap_copy_text(client->address);
     engine->sessions = session;
     *out = session;
     return OK;
@@ -67,7 +72,10 @@ void session_close(Session *session) {
     session_roll_back(session);
     variables_clear(session);
     warnings_clear(&session->warnings);
+    prepared_clear(session);
+    accounts_release(&session->identity.accounts);
     free(session->database);
+    free((void *)session->client.host);
     free((void *)session->client.address);
     free(session);
 }
@@ -76,14 +84,10 @@ uint32_t session_id(const Session *session) {
     return session->id;
 }
 
-Status session_log_in(Session *session, const char *user, bool has_password) {
-    if (strcmp(user, "root") != 0 || has_password) {
-        return fail(ER_ACCESS_DENIED, "Access denied for user '%s'@'%s' (using password: %s)", user,
-                    session->client.address, has_password ? "YES" : "NO");
-    }
+void session_set_identity(Session *session, Identity identity) {
+    CLEANUP(accounts_release) Accounts *former = session->identity.accounts;
     LOCK_GUARD(&session->engine->lock);
-    session->user = "root";
-    return OK;
+    session->identity = identity;
 }
 
 const Settings *session_settings(const Session *session) {
@@ -104,6 +108,8 @@ Status session_use(Session *session, const char *database) {
     /* Some clients log in to `catalog.database`. No database has a dot in its name. */
     static const char prefix[] = CATALOG_NAME ".";
     database += strncmp(database, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    TRY(access_refresh(session));
+    TRY(access_require_sight(session, database, NULL));
     if (!is_system_database(database)) {
         TRY(store_find_database(session->engine->store, database, NULL));
     }
@@ -116,6 +122,8 @@ void session_forget_database(Session *session) {
 }
 
 void session_reset(Session *session) {
+    prepared_clear(session);
+    warnings_clear(&session->warnings);
     variables_clear(session);
     session_roll_back(session);
     LOCK_GUARD(&session->engine->lock);
@@ -128,8 +136,12 @@ static void describe(Session *session, Bytes description) {
 }
 
 Status session_begin_query(Session *session, Bytes description, Query **out) {
+    TRY(access_refresh(session));
     Engine *engine = session->engine;
+    const Principal *user = session->identity.user;
     Query *query = query_create(&engine->work, &session->settings);
+    query->account = principal_text(user, query->arena);
+    query->user = arena_printf(query->arena, "'%s'@'%s'", user->name, session->client.host);
     query->pool = engine->pool;
     query->spill_directory = store_spill_directory(engine->store);
     query->connection_id = session->id;
@@ -163,22 +175,52 @@ void session_end_query(Session *session) {
     query_destroy(query);
 }
 
+/* A syntax error quotes the text near it, which must not give a password away. */
+static Status withhold_quote(Status status) {
+    const char *message = status_message();
+    const char *quote = strstr(message, " near '");
+    const char *rest = quote;
+    for (const char *next = quote; next != NULL; next = strstr(next + 1, "': expected")) {
+        rest = next;
+    }
+    return quote == NULL ? status
+                         : fail(status, "%.*s%s", (int)(quote - message), message,
+                                rest != quote ? rest + 1 : "");
+}
+
+Status session_parse(Session *session, Lexer *lexer, const AstStatement **out) {
+    Arena *arena = session->query->arena;
+    Status status = parse_statement(session->query, lexer, out);
+    if (status != OK) {
+        bool has_secret = sql_without_secrets(arena, lexer->text).data != lexer->text.data;
+        return has_secret ? withhold_quote(status) : status;
+    }
+    Bytes text = (*out)->text;
+    text = sql_without_secrets(arena, bytes_at(text.data, LESSER(text.length, DESCRIBED_BYTES_MAX)));
+    describe(session, text);
+    LOG_VERBOSE(LOG_ENGINE, VERBOSE_EVENTS, "connection %" PRIu32 ": %.*s", session->id,
+                (int)LESSER(text.length, LOGGED_BYTES_MAX), (const char *)text.data);
+    return OK;
+}
+
+Status session_run(Session *session, const AstStatement *ast, const Responder *responder) {
+    TRY(access_check_statement(session, ast));
+    return statement_run(session, ast, responder);
+}
+
 MUST_CHECK static Status run_next(Session *session, Lexer *lexer, const Responder *responder,
                                   bool *has_more) {
     const AstStatement *ast = NULL;
-    TRY(parse_statement(session->query, lexer, &ast));
-    describe(session, ast->text);
-    LOG_VERBOSE(LOG_ENGINE, VERBOSE_EVENTS, "connection %" PRIu32 ": %.*s", session->id,
-                (int)LESSER(ast->text.length, LOGGED_BYTES_MAX), (const char *)ast->text.data);
+    TRY(session_parse(session, lexer, &ast));
     *has_more = ast->has_more;
-    return statement_run(session, ast, responder);
+    return session_run(session, ast, responder);
 }
 
 Status session_execute(Session *session, Bytes sql, const Responder *responder) {
     Lexer lexer = lexer_over(sql);
     for (bool has_more = true; has_more;) {
         Query *query = NULL;
-        TRY(session_begin_query(session, sql, &query));
+        TRY(session_begin_query(session, bytes_of(""), &query));
         Status status = run_next(session, &lexer, responder, &has_more);
         session_end_query(session);
         TRY(warnings_note_failure(&session->warnings, status));
@@ -210,7 +252,21 @@ void sessions_watch(Engine *engine) {
     }
 }
 
-Status sessions_kill(Engine *engine, uint64_t id, bool is_query_only) {
+const char *session_server_summary(const Session *session, Arena *arena) {
+    Engine *engine = session->engine;
+    LOCK_GUARD(&engine->lock);
+    size_t session_count = 0;
+    for (const Session *other = engine->sessions; other != NULL; other = other->next) {
+        session_count++;
+    }
+    return arena_printf(arena, "Uptime: %" PRId64 "  Threads: %zu  Questions: %" PRIu64,
+                        (clock_now_ns() - engine->started_ns) / NS_PER_SECOND, session_count,
+                        engine->statement_count);
+}
+
+Status session_kill(Session *killer, uint64_t id, bool is_query_only) {
+    TRY(access_refresh(killer));
+    Engine *engine = killer->engine;
     LOCK_GUARD(&engine->lock);
     Session *session = engine->sessions;
     while (session != NULL && session->id != id) {
@@ -218,6 +274,9 @@ Status sessions_kill(Engine *engine, uint64_t id, bool is_query_only) {
     }
     if (session == NULL) {
         return fail(ER_NO_SUCH_THREAD, "Unknown thread id: %" PRIu64, id);
+    }
+    if (!access_sees_session(killer, session)) {
+        return fail(ER_KILL_DENIED, "Thread %" PRIu64 " is another user's: it takes ADMIN_PRIV", id);
     }
     if (session->query != NULL) {
         query_cancel(session->query, ER_QUERY_INTERRUPTED);

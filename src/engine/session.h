@@ -1,5 +1,6 @@
 /* One client's state, and the way it runs statements. One thread uses a session at a time. */
 #pragma once
+#include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
 #include "base/settings.h"
@@ -16,7 +17,8 @@ typedef struct Session Session;
 
 /* Both calls come from other threads while the session is open, and must not block. */
 typedef struct Client {
-    const char *address;
+    const char *host;                  /* Its address in numbers, which picks its account. */
+    const char *address;               /* The same with its port. */
     bool (*has_left)(void *context);   /* Optional. Polled while a statement runs, to cancel it. */
     void (*disconnect)(void *context); /* Optional. For KILL CONNECTION. */
     void *context;
@@ -30,7 +32,8 @@ typedef struct Completion {
 } Completion;
 
 /* Where a statement's answer goes: `columns` and any number of `rows` if it has a result set, and
- * then, unless it fails, `complete`. `columns` lasts until then. */
+ * then, unless it fails, `complete`. `columns` lasts until then. If `rows` is NULL, a query is only
+ * planned. */
 typedef struct Responder {
     MUST_CHECK Status (*columns)(void *context, const ResultColumn *columns, size_t column_count);
     MUST_CHECK Status (*rows)(void *context, const Batch *batch);
@@ -38,24 +41,27 @@ typedef struct Responder {
     void *context;
 } Responder;
 
-/* Copies `client`, and its address. */
+/* Copies `client`, and its texts. It can do nothing until it has logged in: see access/login.h. */
 MUST_CHECK Status session_open(Engine *engine, const Client *client, Session **out);
 /* Accepts NULL. */
 void session_close(Session *session);
 uint32_t session_id(const Session *session);
-/* Comes before any statement. The only user is root, who has no password. */
-MUST_CHECK Status session_log_in(Session *session, const char *user, bool has_password);
 const Settings *session_settings(const Session *session);
+bool session_is_in_transaction(const Session *session);
 /* Or NULL. */
 const char *session_database(const Session *session);
 MUST_CHECK Status session_use(Session *session, const char *database);
-bool session_is_in_transaction(const Session *session);
-/* Restores the variables of a new session. */
+void session_forget_database(Session *session);
+/* Makes it as good as new, but for its user and its database. */
 void session_reset(Session *session);
 /* Runs the statements of `sql` in turn, stopping at the first that fails. */
 MUST_CHECK Status session_execute(Session *session, Bytes sql, const Responder *responder);
 /* Stops the running statement, if there is one. Safe from any thread. */
 void session_cancel(Session *session);
+/* Stops the statement of the session `id`, and unless `is_query_only` its connection too. */
+MUST_CHECK Status session_kill(Session *killer, uint64_t id, bool is_query_only);
+/* The line that a client's `status` command prints. */
+const char *session_server_summary(const Session *session, Arena *arena);
 
 /* For work that is not SQL, such as a load: a query that can be listed, killed and timed out. */
 MUST_CHECK Status session_begin_query(Session *session, Bytes description, Query **out);

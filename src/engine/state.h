@@ -8,19 +8,25 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "engine/access/access.h"
+#include "engine/access/accounts.h"
 #include "engine/admission.h"
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "engine/warnings.h"
+#include "sql/ast_statement.h"
+#include "sql/lexer.h"
 #include "table/store.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct Engine {
     Budget process; /* The page cache takes whatever `work` leaves. */
     Budget work;    /* Queries and loads. */
     Admission admission;
+    AccountBook accounts;
     Store *store;
     Pool *pool;
     Daemon *daemon;
@@ -44,13 +50,16 @@ struct Session {
     Client client;
     Settings settings;
     struct UserVariable *variables;
+    struct Prepared *prepared;        /* By SQL's PREPARE. */
+    const struct Argument *arguments; /* While a prepared statement runs. */
+    size_t argument_count;
     Warnings warnings;
     struct Transaction *transaction; /* NULL unless BEGIN has opened one. */
     char *unclaimed_label;           /* That of BEGIN, until the first write names a database. */
 
     /* Shared: its own thread writes these under the engine's lock, and others read them so. */
     Session *next;
-    const char *user;
+    Identity identity;
     char *database;
     Query *query; /* NULL between statements. */
     Bytes description;
@@ -59,6 +68,11 @@ struct Session {
 
 /* Cancels the statements that have run too long, or whose clients have left. */
 void sessions_watch(Engine *engine);
-MUST_CHECK Status sessions_kill(Engine *engine, uint64_t id, bool is_query_only);
-/* For after its database has been dropped. */
-void session_forget_database(Session *session);
+/* Takes over the identity's reference to its accounts. */
+void session_set_identity(Session *session, Identity identity);
+/* These two work within the session's current query. Every statement passes through both. */
+MUST_CHECK Status session_parse(Session *session, Lexer *lexer, const AstStatement **out);
+MUST_CHECK Status session_run(Session *session, const AstStatement *ast,
+                              const Responder *responder);
+/* Frees the statements that SQL's PREPARE has made. */
+void prepared_clear(Session *session);

@@ -40,6 +40,7 @@ struct Listener {
     int socket;
     int wake_event;
     char address[ADDRESS_TEXT_BYTES];
+    uint16_t port;
     Service service;
     Thread *thread;
     atomic_bool is_stopping;
@@ -56,14 +57,23 @@ void peer_disconnect(void *peer) {
     shutdown(((Peer *)peer)->socket, SHUT_RDWR);
 }
 
-static void describe_address(const struct sockaddr_storage *address, socklen_t length,
-                             char out[ADDRESS_TEXT_BYTES]) {
-    char host[64] = "?";
+/* An IPv4 address that has come through an IPv6 socket is given in its own form. */
+static void describe_host(const struct sockaddr_storage *address, char out[HOST_TEXT_BYTES]) {
+    static const char mapped[] = "::ffff:";
+    char host[HOST_TEXT_BYTES] = "?";
+    getnameinfo((const struct sockaddr *)address, sizeof *address, host, sizeof host, NULL, 0,
+                NI_NUMERICHOST);
+    bool is_mapped = strncmp(host, mapped, strlen(mapped)) == 0 && strchr(host, '.') != NULL;
+    snprintf(out, HOST_TEXT_BYTES, "%s", host + (is_mapped ? strlen(mapped) : 0));
+}
+
+static void describe_address(const struct sockaddr_storage *address, char out[ADDRESS_TEXT_BYTES]) {
+    char host[HOST_TEXT_BYTES];
+    describe_host(address, host);
     char port[8] = "?";
-    getnameinfo((const struct sockaddr *)address, length, host, sizeof host, port, sizeof port,
-                NI_NUMERICHOST | NI_NUMERICSERV);
-    snprintf(out, ADDRESS_TEXT_BYTES, address->ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host,
-             port);
+    getnameinfo((const struct sockaddr *)address, sizeof *address, NULL, 0, port, sizeof port,
+                NI_NUMERICSERV);
+    snprintf(out, ADDRESS_TEXT_BYTES, strchr(host, ':') != NULL ? "[%s]:%s" : "%s:%s", host, port);
 }
 
 static void turn_on(int socket, int level, int option) {
@@ -105,7 +115,8 @@ static bool accept_one(Listener *listener) {
     }
     Connection *connection = HEAP_NEW(Connection);
     connection->peer.socket = socket;
-    describe_address(&address, length, connection->peer.address);
+    describe_host(&address, connection->peer.host);
+    describe_address(&address, connection->peer.address);
     Status status = admit(listener, connection);
     if (status != OK) {
         LOG_WARNING(LOG_SERVER, "Refused %s: %s", connection->peer.address, status_message());
@@ -165,7 +176,8 @@ static void run_listener(void *context) {
     }
 }
 
-static Status bind_socket(Listener *listener, const char *host, uint16_t port) {
+static Status resolve(const char *host, uint16_t port, struct sockaddr_storage *address,
+                      socklen_t *length) {
     char service[8];
     snprintf(service, sizeof service, "%d", port);
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
@@ -174,11 +186,27 @@ static Status bind_socket(Listener *listener, const char *host, uint16_t port) {
     if (error != 0) {
         return fail(ER_IPSOCK, "Cannot listen on '%s': %s", host, gai_strerror(error));
     }
-    struct sockaddr_storage address = {0};
-    socklen_t length = found->ai_addrlen;
-    memcpy(&address, found->ai_addr, length);
+    *address = (struct sockaddr_storage){0};
+    *length = found->ai_addrlen;
+    memcpy(address, found->ai_addr, *length);
     freeaddrinfo(found);
+    return OK;
+}
 
+Status interface_find(const char *name, Interface *out) {
+    struct sockaddr_storage address;
+    socklen_t length = 0;
+    TRY(resolve(name, 0, &address, &length));
+    describe_host(&address, out->host);
+    out->is_loopback = strncmp(out->host, "127.", 4) == 0 || strcmp(out->host, "::1") == 0;
+    out->is_any = strcmp(out->host, "0.0.0.0") == 0 || strcmp(out->host, "::") == 0;
+    return OK;
+}
+
+static Status bind_socket(Listener *listener, const char *host, uint16_t port) {
+    struct sockaddr_storage address;
+    socklen_t length = 0;
+    TRY(resolve(host, port, &address, &length));
     listener->wake_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     listener->socket = socket(address.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener->socket >= 0) {
@@ -190,15 +218,16 @@ static Status bind_socket(Listener *listener, const char *host, uint16_t port) {
         getsockname(listener->socket, (struct sockaddr *)&address, &length) != 0) {
         return fail(ER_IPSOCK, "Cannot listen on %s, port %d: %s", host, port, strerror(errno));
     }
-    describe_address(&address, length, listener->address);
+    describe_address(&address, listener->address);
+    listener->port = (uint16_t)strtoul(strrchr(listener->address, ':') + 1, NULL, 10);
     return OK;
 }
 
-Status listener_open(const char *host, uint16_t port, Listener **out) {
+Status listener_open(const Interface *interface, uint16_t port, Listener **out) {
     Listener *listener = HEAP_NEW(Listener);
     listener->socket = -1;
     listener->wake_event = -1;
-    Status status = bind_socket(listener, host, port);
+    Status status = bind_socket(listener, interface->host, port);
     if (status != OK) {
         listener_close(listener);
         return status;
@@ -210,6 +239,10 @@ Status listener_open(const char *host, uint16_t port, Listener **out) {
 Status listener_start(Listener *listener, Service service) {
     listener->service = service;
     return thread_start("listener", run_listener, listener, &listener->thread);
+}
+
+uint16_t listener_port(const Listener *listener) {
+    return listener->port;
 }
 
 const char *listener_address(const Listener *listener) {

@@ -6,13 +6,15 @@
 #include <stdint.h>
 
 enum {
-    ADDRESS_TEXT_BYTES = 80
+    HOST_TEXT_BYTES = 64,
+    ADDRESS_TEXT_BYTES = 80,
 };
 
 /* The listener closes the socket, once the thread that serves it has ended. */
 typedef struct Peer {
     int socket; /* Blocking. */
-    char address[ADDRESS_TEXT_BYTES];
+    char host[HOST_TEXT_BYTES];
+    char address[ADDRESS_TEXT_BYTES]; /* With the port. */
 } Peer;
 
 typedef struct Service {
@@ -26,9 +28,18 @@ typedef struct Service {
 
 typedef struct Listener Listener;
 
+/* An address of this machine, to listen on. */
+typedef struct Interface {
+    char host[HOST_TEXT_BYTES]; /* In numbers. */
+    bool is_loopback;
+    bool is_any; /* It stands for all of them. */
+} Interface;
+
+MUST_CHECK Status interface_find(const char *name, Interface *out);
 /* Binds the port. Connections wait until listener_start(). */
-MUST_CHECK Status listener_open(const char *host, uint16_t port, Listener **out);
+MUST_CHECK Status listener_open(const Interface *interface, uint16_t port, Listener **out);
 MUST_CHECK Status listener_start(Listener *listener, Service service);
+uint16_t listener_port(const Listener *listener);
 /* As "host:port". */
 const char *listener_address(const Listener *listener);
 /* Stops accepting and reading. Replies get a moment to go out, and then every connection is cut.

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "sql/ast.h"
+#include "sql/ast_access.h"
 #include "sql/ast_definition.h"
 #include "sql/ast_show.h"
 #include "sql/ast_write.h"
@@ -63,6 +64,8 @@ typedef enum AstStatementKind {
     STATEMENT_COMPACT, /* `table` */
     STATEMENT_KILL,    /* `kill` */
     STATEMENT_EXPLAIN, /* `explain` */
+    STATEMENT_ACCESS, /* `access` */
+    STATEMENT_PREPARED, /* `prepared` */
     STATEMENT_NOTHING, /* `ignored` */
 } AstStatementKind;
 
@@ -87,6 +90,8 @@ struct AstStatement {
         AstShow show;
         LIST(AstAssignment) assignments;
         AstKill kill;
+        AstAccess access;
+        AstPrepared prepared;
         AstExplain explain;
         const char *ignored; /* What it asked for, or NULL if that holds already. */
     };

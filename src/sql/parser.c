@@ -9,6 +9,7 @@
 #include "sql/ast_statement.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
+#include "sql/statement/access.h"
 #include "sql/statement_grammar.h"
 
 #include <stdbool.h>
@@ -23,9 +24,8 @@ typedef struct StatementSyntax {
 } StatementSyntax;
 
 static const MissingFeature missing_statements[] = {
-    {"GRANT", NULL},  {"REVOKE", NULL},  {"REFRESH", NULL}, {"LOAD", NULL},
-    {"EXPORT", NULL}, {"ADMIN", NULL},   {"PREPARE", NULL}, {"MERGE", NULL},
-    {"BACKUP", NULL}, {"RESTORE", NULL}, {"CANCEL", NULL},
+    {"REFRESH", NULL}, {"LOAD", NULL},   {"EXPORT", NULL},  {"ADMIN", NULL},
+    {"MERGE", NULL},   {"BACKUP", NULL}, {"RESTORE", NULL}, {"CANCEL", NULL},
 };
 
 /* After CREATE, ALTER or DROP. */
@@ -35,8 +35,6 @@ static const MissingFeature missing_objects[] = {
     {"CATALOG", "external catalogs"},
     {"EXTERNAL", "external tables"},
     {"TEMPORARY", "temporary tables"},
-    {"USER", "users and roles"},
-    {"ROLE", "users and roles"},
     {"ROW POLICY", "row policies"},
     {"ROUTINE LOAD", NULL},
     {"FUNCTION", "user-defined functions"},
@@ -175,6 +173,10 @@ static const StatementSyntax statement_syntaxes[] = {
     {"START TRANSACTION", STATEMENT_BEGIN, parse_begin},
     {"COMMIT", STATEMENT_COMMIT, parse_end},
     {"ROLLBACK", STATEMENT_ROLLBACK, parse_end},
+    {"PREPARE", STATEMENT_PREPARED, parse_prepare},
+    {"EXECUTE", STATEMENT_PREPARED, parse_execute},
+    {"DEALLOCATE PREPARE", STATEMENT_PREPARED, parse_deallocate},
+    {"DROP PREPARE", STATEMENT_PREPARED, parse_deallocate},
     {"KILL", STATEMENT_KILL, parse_kill},
     {"EXPLAIN", STATEMENT_EXPLAIN, parse_explain},
     {"DESCRIBE", STATEMENT_EXPLAIN, parse_explain},
@@ -204,6 +206,9 @@ MUST_CHECK static Status parse_by_keyword(Parser *parser, AstStatement *statemen
     if (parser_sees_query_start(parser)) {
         statement->kind = STATEMENT_QUERY;
         return parse_query(parser, &statement->query);
+    }
+    if (parser_sees_access(parser)) {
+        return parse_access(parser, statement);
     }
     for (size_t index = 0; index < COUNT_OF(statement_syntaxes); index++) {
         const StatementSyntax *syntax = &statement_syntaxes[index];

@@ -59,8 +59,8 @@ def test_commands_other_than_queries(server, database):
         connection.ping(reconnect=False)
         connection.select_db(database)
         assert value(connection, "SELECT database()") == database
-        with pytest.raises(pymysql.MySQLError, match="prepared"):
-            connection._execute_command(COMMAND.COM_STMT_PREPARE, "SELECT 1")
+        with pytest.raises(pymysql.MySQLError, match="Unknown command"):
+            connection._execute_command(COMMAND.COM_BINLOG_DUMP, "")
             connection._read_ok_packet()
         assert value(connection, "SELECT connection_id()") == connection.thread_id()
     with pytest.raises(pymysql.MySQLError) as caught:

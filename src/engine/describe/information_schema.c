@@ -3,6 +3,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "connector/connector.h"
+#include "engine/access/statements.h"
 #include "engine/describe/rows/rows.h"
 #include "engine/describe/system_table.h"
 #include "engine/describe/walk.h"
@@ -24,6 +25,7 @@ static const SystemTable *const filled_tables[] = {
     &key_column_usage_rows,  &partitions_rows,       &processlist_rows,
     &session_variables_rows, &global_variables_rows, &engines_rows,
     &character_sets_rows,    &collations_rows,       &collation_applicability_rows,
+    &user_privileges_rows, &schema_privileges_rows, &table_privileges_rows,
 };
 
 /* Drivers and tools query these, about things that Dory does not have. */

@@ -4,6 +4,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
+#include "engine/access/access.h"
 #include "engine/describe/system_table.h"
 #include "engine/statement/listing.h"
 #include "engine/statement/statement.h"
@@ -26,7 +27,8 @@ static NameList sorted(NameList names) {
 }
 
 static bool is_listed(const Walk *walk, const char *database, const char *table) {
-    return walk->wants == NULL || walk->wants(walk->context, database, table);
+    return access_sees(walk->statement->session, database, table) &&
+           (walk->wants == NULL || walk->wants(walk->context, database, table));
 }
 
 MUST_CHECK static Status load(const Walk *walk, Subject *subject) {

@@ -76,6 +76,9 @@ static bool was_crowded_out(const Statement *statement, Status status) {
 
 Status statement_answer(Statement *statement, Plan *plan) {
     Answer answer = {.responder = statement->responder, .plan = plan};
+    if (statement->responder->rows == NULL) {
+        return begin_answer(&answer);
+    }
     ExecuteOptions options = {.deliver = deliver_rows, .context = &answer};
     Status status = statement_execute(statement, plan, &options);
     if (!answer.has_begun && was_crowded_out(statement, status)) {

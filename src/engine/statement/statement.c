@@ -5,6 +5,8 @@
 #include "base/status.h"
 #include "connector/connector.h"
 #include "connector/table/relation.h"
+#include "engine/access/access.h"
+#include "engine/access/statements.h"
 #include "engine/define/define.h"
 #include "engine/describe/show.h"
 #include "engine/describe/system_table.h"
@@ -18,6 +20,7 @@
 #include "sql/ast.h"
 #include "sql/ast_show.h"
 #include "sql/ast_statement.h"
+#include "sql/privilege.h"
 #include "table/store.h"
 
 #include <stdarg.h>
@@ -74,8 +77,10 @@ void statement_warn_ignored(Statement *statement, const char *kind, const char *
                    kind, name);
 }
 
-MUST_CHECK static Status resolve_relation(void *context, const AstTableName *name,
-                                          const Relation **out) {
+/* What a view reads was checked against the privileges of whoever defined it. */
+MUST_CHECK static Status resolve_in_view(void *context, const Relation *view,
+                                         const AstTableName *name, const Relation **out) {
+    (void)view;
     Statement *statement = context;
     const char *database = NULL;
     TRY(statement_database(statement, name->database, &database));
@@ -92,6 +97,15 @@ MUST_CHECK static Status resolve_relation(void *context, const AstTableName *nam
     return OK;
 }
 
+MUST_CHECK static Status resolve_relation(void *context, const AstTableName *name,
+                                          const Relation **out) {
+    Statement *statement = context;
+    const char *database = NULL;
+    TRY(statement_database(statement, name->database, &database));
+    TRY(access_require(statement->session, PRIVILEGE_SELECT, database, name->name));
+    return resolve_in_view(statement, NULL, name, out);
+}
+
 MUST_CHECK static Status run_use(Statement *statement) {
     return session_use(statement->session, statement->ast->database.name);
 }
@@ -105,7 +119,7 @@ MUST_CHECK static Status run_nothing(Statement *statement) {
 
 MUST_CHECK static Status run_kill(Statement *statement) {
     const AstKill *kill = &statement->ast->kill;
-    return sessions_kill(statement->session->engine, kill->connection_id, kill->is_query_only);
+    return session_kill(statement->session, kill->connection_id, kill->is_query_only);
 }
 
 Status statement_run(Session *session, const AstStatement *ast, const Responder *responder) {
@@ -132,6 +146,8 @@ Status statement_run(Session *session, const AstStatement *ast, const Responder 
         [STATEMENT_COMPACT] = run_compact,
         [STATEMENT_KILL] = run_kill,
         [STATEMENT_EXPLAIN] = run_explain,
+        [STATEMENT_ACCESS] = run_access,
+        [STATEMENT_PREPARED] = run_prepared,
         [STATEMENT_NOTHING] = run_nothing,
     };
     Statement statement = {.session = session,
@@ -140,6 +156,8 @@ Status statement_run(Session *session, const AstStatement *ast, const Responder 
                            .ast = ast,
                            .responder = responder,
                            .resolver = {.relation = resolve_relation,
+                                        .relation_in_view = resolve_in_view,
+                                        .parameter = resolve_parameter,
                                         .table_function = resolve_table_function,
                                         .system_variable = resolve_system_variable,
                                         .user_variable = resolve_user_variable,

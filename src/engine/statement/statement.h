@@ -6,11 +6,14 @@
 #include "connector/connector.h"
 #include "engine/session.h"
 #include "exec/execute.h"
+#include "expr/expr.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "sql/ast.h"
 #include "sql/ast_statement.h"
 #include "table/store.h"
+
+#include <stddef.h>
 
 typedef struct PinnedTable {
     const char *database;
@@ -53,3 +56,6 @@ void statement_warn_ignored(Statement *statement, const char *kind, const char *
 MUST_CHECK Status run_query(Statement *statement);
 MUST_CHECK Status run_explain(Statement *statement);
 MUST_CHECK Status run_set(Statement *statement);
+MUST_CHECK Status run_prepared(Statement *statement);
+/* For a Resolver whose context is the Statement. */
+MUST_CHECK Status resolve_parameter(void *context, size_t index, const Expr **out);

@@ -36,8 +36,11 @@ static Status eval_catalog(Call *call) {
 }
 
 static Status eval_user(Call *call) {
-    return call_put_copy(
-        call, 0, bytes_of(arena_printf(call->state->arena, "'%s'@'%%'", call->query->user)));
+    return call_put_copy(call, 0, bytes_of(call->query->user));
+}
+
+static Status eval_account(Call *call) {
+    return call_put_copy(call, 0, bytes_of(call->query->account));
 }
 
 static Status eval_connection_id(Call *call) {
@@ -148,10 +151,14 @@ const FunctionDef system_functions[] = {
      .result = TYPE_STRING,
      .eval = eval_catalog},
     {.name = "user",
-     .aliases = {"current_user", "session_user"},
-     .help = "Who is connected.",
+     .aliases = {"session_user"},
+     .help = "Who is connected, and from which address.",
      .result = TYPE_STRING,
      .eval = eval_user},
+    {.name = "current_user",
+     .help = "The account whose privileges apply.",
+     .result = TYPE_STRING,
+     .eval = eval_account},
     {.name = "connection_id",
      .help = "The number of this connection.",
      .result = TYPE_BIGINT,

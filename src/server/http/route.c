@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "load/stream_load.h"
+#include "sql/privilege.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -49,10 +50,10 @@ static const char *finish_load(Request *request) {
 }
 
 static const Route routes[] = {
-    {.method = "GET", .path = "/api/health", .finish = report_health},
+    {.method = "GET", .path = "/api/health", .is_public = true, .finish = report_health},
     {.method = "PUT",
      .path = "/api/*/*/_stream_load",
-     .needs_user = true,
+     .privileges = PRIVILEGE_LOAD,
      .begin = begin_load,
      .receive = receive_load,
      .abort = abort_load,

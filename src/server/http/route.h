@@ -6,6 +6,7 @@
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "server/listener.h"
+#include "sql/privilege.h"
 
 #include <stdbool.h>
 
@@ -20,14 +21,17 @@ typedef struct Request {
     const char *parameters[PATH_PARAMETERS_MAX];
     const char *(*header)(void *context, const char *name); /* NULL if it is absent. */
     void *header_context;
-    Session *session; /* Logged in, if the route needs a user. */
+    Session *session; /* Logged in, unless the route is public. */
     void *state;      /* The route's own. */
 } Request;
 
 typedef struct Route {
     const char *method;
     const char *path; /* Each `*` takes one segment as a parameter. */
-    bool needs_user;
+    /* Unless it is public, its user needs one of `privileges` on the database and the table that
+     * its parameters name. With none stated, that is ADMIN_PRIV. */
+    bool is_public;
+    Privileges privileges;
     /* These three are optional. A `begin` that succeeds is followed by `finish` or by `abort`. */
     MUST_CHECK Status (*begin)(Request *request);
     void (*receive)(Request *request, Bytes piece);

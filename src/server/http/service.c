@@ -7,16 +7,22 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "engine/engine.h"
+#include "engine/access/access.h"
+#include "engine/access/login.h"
+#include "engine/access/password.h"
 #include "engine/session.h"
 #include "function/scalar/encoding.h"
 #include "server/http/route.h"
 #include "server/listener.h"
+#include "server/site.h"
+#include "server/tls.h"
+#include "sql/privilege.h"
 #include "types/text_input.h"
 
 #include <fcntl.h>
 #include <microhttpd.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -42,11 +48,13 @@ enum {
     CONNECTION_BUFFER_BYTES = 512 << 10,
     IDLE_SECONDS_MAX = 900,
     CANCEL_CHECK_MS = 20,
+    TLS_HANDSHAKE_RECORD = 0x16,
 };
 
 typedef struct Conversation {
-    Engine *engine;
+    const Site *site;
     Peer *peer;
+    bool has_tls;
     bool is_closed;
     Request request;    /* Its arena is NULL between requests. */
     const Route *route; /* From its `begin` until its `finish`. */
@@ -106,13 +114,37 @@ static Status log_in(Request *request) {
         return fail(ER_ACCESS_DENIED, "Basic authentication is needed, as with curl -u root:");
     }
     *colon = '\0';
-    Client client = {
-        .address = request->peer->address, .disconnect = peer_disconnect, .context = request->peer};
+    Client client = {.address = request->peer->address,
+                     .host = request->peer->host,
+                     .disconnect = peer_disconnect,
+                     .context = request->peer};
     TRY(session_open(request->engine, &client, &request->session));
-    return session_log_in(request->session, user, colon + 1 < end);
+    Proof proof = {.kind = PROOF_PLAIN, .bytes = bytes_at(colon + 1, (size_t)(end - colon - 1))};
+    return session_log_in(request->session, user, &proof);
 }
 
-/* Returns the HTTP status. Unless that is 200, this thread's message says why. */
+/* Returns whether the request may go on, and otherwise the HTTP status in `code`. */
+static bool admit(Conversation *conversation, const Route *route, unsigned *code) {
+    Request *request = &conversation->request;
+    if (conversation->site->requires_tls && !conversation->has_tls) {
+        status_set_message("This server takes only requests with TLS: use https://");
+        *code = MHD_HTTP_FORBIDDEN;
+        return false;
+    }
+    Status status = log_in(request);
+    if (status != OK) {
+        bool is_denied = status == ER_ACCESS_DENIED || status == ER_ACCOUNT_LOCKED;
+        *code = is_denied ? MHD_HTTP_UNAUTHORIZED : MHD_HTTP_SERVICE_UNAVAILABLE;
+        return false;
+    }
+    /* As from Doris: loaders look for a failure in the body, and some pass over other statuses. */
+    *code = MHD_HTTP_OK;
+    return access_require(request->session,
+                          route->privileges != 0 ? route->privileges : PRIVILEGE_ADMIN,
+                          request->parameters[0], request->parameters[1]) == OK;
+}
+
+/* Returns the HTTP status. Unless a route has begun, this thread's message says why. */
 static unsigned begin_request(Conversation *conversation, const char *method, const char *path) {
     Request *request = &conversation->request;
     const Route *route = route_find(method, path, request, &conversation->allowed_method);
@@ -124,12 +156,12 @@ static unsigned begin_request(Conversation *conversation, const char *method, co
         status_set_message("There is nothing at %s", path);
         return MHD_HTTP_NOT_FOUND;
     }
-    Status status = route->needs_user ? log_in(request) : OK;
-    if (status == OK && route->begin != NULL) {
-        status = route->begin(request);
+    unsigned code = 0;
+    if (!route->is_public && !admit(conversation, route, &code)) {
+        return code;
     }
-    if (status != OK) {
-        return status == ER_ACCESS_DENIED ? MHD_HTTP_UNAUTHORIZED : MHD_HTTP_SERVICE_UNAVAILABLE;
+    if (route->begin != NULL && route->begin(request) != OK) {
+        return MHD_HTTP_SERVICE_UNAVAILABLE;
     }
     conversation->route = route;
     return MHD_HTTP_OK;
@@ -152,7 +184,7 @@ static enum MHD_Result on_headers(Conversation *conversation, struct MHD_Connect
                 conversation->peer->address);
     conversation->request = (Request){
         .arena = arena_create(NULL),
-        .engine = conversation->engine,
+        .engine = conversation->site->engine,
         .peer = conversation->peer,
         .header = find_header,
         .header_context = connection,
@@ -236,14 +268,32 @@ static void drive(Conversation *conversation, struct MHD_Daemon *daemon) {
     }
 }
 
+/* One port serves both ways, as the first byte tells them apart. */
+static bool opens_with_tls(int socket) {
+    uint8_t first = 0;
+    return poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, IDLE_SECONDS_MAX * 1000) > 0 &&
+           recv(socket, &first, 1, MSG_PEEK) == 1 && first == TLS_HANDSHAKE_RECORD;
+}
+
 static Status converse(Conversation *conversation) {
     TRY(library_load(&http_library));
+    const TlsIdentity *tls = conversation->site->tls;
+    conversation->has_tls = tls != NULL && opens_with_tls(conversation->peer->socket);
+    struct MHD_OptionItem tls_options[4] = {{.option = MHD_OPTION_END}};
+    if (conversation->has_tls) {
+        tls_options[0] = (struct MHD_OptionItem){.option = MHD_OPTION_HTTPS_MEM_CERT,
+                                                 .ptr_value = (void *)tls_certificate_pem(tls)};
+        tls_options[1] = (struct MHD_OptionItem){.option = MHD_OPTION_HTTPS_MEM_KEY,
+                                                 .ptr_value = (void *)tls_key_pem(tls)};
+        tls_options[2] = (struct MHD_OptionItem){.option = MHD_OPTION_HTTPS_PRIORITIES,
+                                                 .ptr_value = "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"};
+    }
     struct MHD_Daemon *daemon = http.MHD_start_daemon(
-        MHD_USE_NO_LISTEN_SOCKET | MHD_USE_EPOLL, 0, NULL, NULL, on_request, conversation,
+        MHD_USE_NO_LISTEN_SOCKET | MHD_USE_EPOLL | (conversation->has_tls ? MHD_USE_TLS : 0), 0, NULL, NULL, on_request, conversation,
         MHD_OPTION_NOTIFY_COMPLETED, on_request_end, conversation, MHD_OPTION_NOTIFY_CONNECTION,
         on_connection, conversation, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
         (size_t)CONNECTION_BUFFER_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS_MAX,
-        MHD_OPTION_END);
+        MHD_OPTION_ARRAY, tls_options, MHD_OPTION_END);
     if (daemon == NULL) {
         return fail(ER_OUT_OF_RESOURCES, "libmicrohttpd did not start");
     }
@@ -268,14 +318,14 @@ static void refuse(Peer *peer, Status reason) {
     send(peer->socket, reply, strlen(reply), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-static void serve(void *engine, Peer *peer) {
-    Status status = converse(&(Conversation){.engine = engine, .peer = peer});
+static void serve(void *site, Peer *peer) {
+    Status status = converse(&(Conversation){.site = site, .peer = peer});
     if (status != OK) {
         LOG_ERROR(LOG_SERVER, "Cannot serve HTTP to %s: %s", peer->address, status_message());
         refuse(peer, status);
     }
 }
 
-Service http_service(Engine *engine) {
-    return (Service){.name = "http", .serve = serve, .refuse = refuse, .context = engine};
+Service http_service(Site *site) {
+    return (Service){.name = "http", .serve = serve, .refuse = refuse, .context = site};
 }

@@ -1,7 +1,7 @@
 /* The HTTP API. Each connection drives a libmicrohttpd instance of its own from its own thread, so
  * a route may block, and the library starts no thread. */
 #pragma once
-#include "engine/engine.h"
 #include "server/listener.h"
+#include "server/site.h"
 
-Service http_service(Engine *engine);
+Service http_service(Site *site);

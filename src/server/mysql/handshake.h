@@ -1,10 +1,11 @@
-/* The start of a connection: the server's greeting, and the client's answer to it. */
+/* How a connection gets its user and its first database. The caller tells the client how that went,
+ * and ends the connection after a failure. */
 #pragma once
+#include "base/bytes.h"
 #include "base/status.h"
-#include "engine/session.h"
-#include "server/mysql/wire.h"
+#include "server/mysql/conversation.h"
 
-#include <stdbool.h>
-
-/* Logs the session in and selects its database. The caller tells the client how that went. */
-MUST_CHECK Status handshake_run(Wire *wire, Session *session, bool *allows_several_statements);
+/* The server's greeting, the switch to TLS if the client asks for it, and the login. */
+MUST_CHECK Status handshake_run(Conversation *conversation);
+/* COM_CHANGE_USER. */
+MUST_CHECK Status handshake_change_user(Conversation *conversation, Reader *request);

@@ -7,16 +7,21 @@
 #include "base/query.h"
 #include "base/settings.h"
 #include "base/status.h"
+#include "engine/access/access.h"
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "plan/plan.h"
 #include "server/listener.h"
+#include "server/mysql/columns.h"
+#include "server/mysql/conversation.h"
+#include "server/mysql/handles.h"
 #include "server/mysql/handshake.h"
 #include "server/mysql/reply.h"
+#include "server/mysql/rows.h"
 #include "server/mysql/wire.h"
+#include "server/site.h"
 #include "sql/lexer.h"
 #include "table/store.h"
-#include "vector/vector.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -28,57 +33,19 @@ typedef enum Command {
     COM_INIT_DB = 2,
     COM_QUERY = 3,
     COM_FIELD_LIST = 4,
+    COM_STATISTICS = 9,
+    COM_PROCESS_KILL = 12,
     COM_PING = 14,
+    COM_CHANGE_USER = 17,
     COM_STMT_PREPARE = 22,
+    COM_STMT_EXECUTE = 23,
     COM_STMT_SEND_LONG_DATA = 24,
     COM_STMT_CLOSE = 25,
+    COM_STMT_RESET = 26,
     COM_SET_OPTION = 27,
+    COM_STMT_FETCH = 28,
     COM_RESET_CONNECTION = 31,
 } Command;
-
-enum {
-    COMMAND_BYTES_MAX = 1 << 30
-};
-
-typedef struct Conversation {
-    Wire wire;
-    Engine *engine;
-    Session *session;
-    bool allows_several_statements;
-    bool has_quit;
-    const ResultColumn *columns; /* Of the result set under way, if there is one. */
-} Conversation;
-
-static uint16_t server_flags(const Conversation *conversation) {
-    return session_settings(conversation->session)->autocommit ? SERVER_AUTOCOMMIT : 0;
-}
-
-static Status send_columns(void *context, const ResultColumn *columns, size_t column_count) {
-    Conversation *conversation = context;
-    conversation->columns = columns;
-    return reply_columns(&conversation->wire, columns, column_count, server_flags(conversation));
-}
-
-static Status send_rows(void *context, const Batch *batch) {
-    Conversation *conversation = context;
-    /* A client that stops reading must not keep a cancelled query, and its memory, alive. */
-    conversation->wire.query = session_query(conversation->session);
-    Status status = reply_rows(&conversation->wire, conversation->columns, batch);
-    conversation->wire.query = NULL;
-    return status;
-}
-
-static Status send_completion(void *context, const Completion *completion) {
-    Conversation *conversation = context;
-    Wire *wire = &conversation->wire;
-    uint16_t flags = server_flags(conversation) | (completion->has_more ? SERVER_MORE_RESULTS : 0);
-    bool has_rows = conversation->columns != NULL;
-    conversation->columns = NULL;
-    TRY(has_rows ? reply_end(wire, flags)
-                 : reply_ok(wire, completion->affected_rows, flags, completion->info));
-    /* The client need not wait while the statement cleans up. */
-    return wire_flush(wire);
-}
 
 static bool has_several_statements(Bytes sql) {
     if (sql.length == 0 || memchr(sql.data, ';', sql.length - 1) == NULL) {
@@ -97,32 +64,44 @@ static bool has_several_statements(Bytes sql) {
     return false;
 }
 
-static Status run_query(Conversation *conversation, Bytes sql) {
+static Status run_query(Conversation *conversation, Reader *request) {
+    Bytes sql = reader_slice(request, reader_remaining(request));
     if (!conversation->allows_several_statements && has_several_statements(sql)) {
         return fail(ER_PARSE, "Send one statement at a time, or connect with the client's option "
                               "for multiple statements");
     }
-    conversation->columns = NULL;
-    Responder responder = {.columns = send_columns,
-                           .rows = send_rows,
-                           .complete = send_completion,
-                           .context = conversation};
+    Responder responder = conversation_responder(conversation, ROWS_AS_TEXT);
     return session_execute(conversation->session, sql, &responder);
 }
 
-static Status use_database(Conversation *conversation, Bytes name) {
-    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
-    return session_use(conversation->session, arena_text(arena, name));
+static Status acknowledge(Conversation *conversation, Reader *request) {
+    (void)request;
+    return reply_ok(&conversation->wire, 0, conversation_state(conversation), NULL);
 }
 
-static Status send_fields(Conversation *conversation, Query *query, Bytes name) {
+static Status quit(Conversation *conversation, Reader *request) {
+    (void)request;
+    conversation->has_quit = true;
+    return OK;
+}
+
+static Status use_database(Conversation *conversation, Reader *request) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    TRY(session_use(conversation->session, arena_text(arena, read_terminated(request))));
+    return acknowledge(conversation, request);
+}
+
+static Status send_fields(Conversation *conversation, Query *query, const char *name) {
     if (query->database == NULL) {
         return fail(ER_NO_DB, "No database selected");
     }
+    TRY(access_require_sight(conversation->session, query->database, name));
     Snapshot *table = NULL;
-    TRY(store_pin(engine_store(conversation->engine), query,
-                  (TableName){query->database, arena_text(query->arena, name)}, &table));
-    return reply_fields(&conversation->wire, snapshot_schema(table), server_flags(conversation));
+    TRY(store_pin(engine_store(conversation->site->engine), query,
+                  (TableName){query->database, name}, &table));
+    ColumnOrigin origin = {.database = query->database, .table = name, .table_alias = name};
+    return reply_fields(&conversation->wire, origin, snapshot_schema(table),
+                        conversation_state(conversation));
 }
 
 /* The stock clients complete column names from this. */
@@ -134,55 +113,84 @@ static Status list_fields(Conversation *conversation, Reader *request) {
     }
     Query *query = NULL;
     TRY(session_begin_query(conversation->session, bytes_of("Field list"), &query));
-    Status status = send_fields(conversation, query, table);
+    Status status = send_fields(conversation, query, arena_text(query->arena, table));
     session_end_query(conversation->session);
     return status;
 }
 
+static Status send_statistics(Conversation *conversation, Reader *request) {
+    (void)request;
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    Bytes line = bytes_of(session_server_summary(conversation->session, arena));
+    uint8_t *out = NULL;
+    TRY(wire_begin(&conversation->wire, line.length, &out));
+    return wire_end(&conversation->wire, mempcpy(out, line.data, line.length));
+}
+
+static Status kill_connection(Conversation *conversation, Reader *request) {
+    TRY(session_kill(conversation->session, reader_u32le(request), false));
+    return acknowledge(conversation, request);
+}
+
+static Status set_option(Conversation *conversation, Reader *request) {
+    uint16_t option = reader_u16le(request);
+    if (request->overrun || option > 1) {
+        return fail(ER_UNKNOWN_COMMAND, "Unknown option of the connection");
+    }
+    conversation->allows_several_statements = option == 0;
+    return reply_end(&conversation->wire, conversation_state(conversation));
+}
+
+static Status reset_connection(Conversation *conversation, Reader *request) {
+    handles_close_all(conversation);
+    session_reset(conversation->session);
+    return acknowledge(conversation, request);
+}
+
+static Status change_user(Conversation *conversation, Reader *request) {
+    session_forget_database(conversation->session);
+    Status status = handshake_change_user(conversation, request);
+    conversation->has_quit = status != OK;
+    return status == OK ? reset_connection(conversation, request) : status;
+}
+
 /* Queues the reply, unless it is an error. */
 static Status run_command(Conversation *conversation, Bytes message) {
-    Reader reader = reader_over(message.data, message.length);
-    uint8_t command = reader_u8(&reader);
-    switch (command) {
-    case COM_QUERY:
-        return run_query(conversation, reader_slice(&reader, reader_remaining(&reader)));
-    case COM_QUIT:
-        conversation->has_quit = true;
-        return OK;
-    case COM_INIT_DB:
-        TRY(use_database(conversation, read_terminated(&reader)));
-        break;
-    case COM_FIELD_LIST:
-        return list_fields(conversation, &reader);
-    case COM_RESET_CONNECTION:
-        session_reset(conversation->session);
-        break;
-    case COM_PING:
-        break;
-    case COM_SET_OPTION:
-        conversation->allows_several_statements = reader_u16le(&reader) == 0;
-        return reply_end(&conversation->wire, server_flags(conversation));
-    case COM_STMT_PREPARE:
-        return fail(ER_NOT_SUPPORTED, "Server-side prepared statements are not supported");
-    case COM_STMT_SEND_LONG_DATA:
-    case COM_STMT_CLOSE:
-        return OK; /* These never get a reply. */
-    default:
-        return fail(ER_UNKNOWN_COMMAND, "Unknown command %d", command);
-    }
-    return reply_ok(&conversation->wire, 0, server_flags(conversation), NULL);
+    static Status (*const commands[UINT8_MAX + 1])(Conversation *, Reader *) = {
+        [COM_QUIT] = quit,
+        [COM_INIT_DB] = use_database,
+        [COM_QUERY] = run_query,
+        [COM_FIELD_LIST] = list_fields,
+        [COM_STATISTICS] = send_statistics,
+        [COM_PROCESS_KILL] = kill_connection,
+        [COM_PING] = acknowledge,
+        [COM_CHANGE_USER] = change_user,
+        [COM_STMT_PREPARE] = handle_prepare,
+        [COM_STMT_EXECUTE] = handle_execute,
+        [COM_STMT_SEND_LONG_DATA] = handle_take_long_data,
+        [COM_STMT_CLOSE] = handle_close,
+        [COM_STMT_RESET] = handle_reset,
+        [COM_SET_OPTION] = set_option,
+        [COM_STMT_FETCH] = handle_fetch,
+        [COM_RESET_CONNECTION] = reset_connection,
+    };
+    Reader request = reader_over(message.data, message.length);
+    uint8_t command = reader_u8(&request);
+    return commands[command] != NULL ? commands[command](conversation, &request)
+                                     : fail(ER_UNKNOWN_COMMAND, "Unknown command %d", command);
 }
 
 /* A failure here ends the connection. */
 static Status converse(Conversation *conversation, Peer *peer) {
     Wire *wire = &conversation->wire;
     Client client = {.address = peer->address,
+                     .host = peer->host,
                      .has_left = peer_has_left,
                      .disconnect = peer_disconnect,
                      .context = peer};
-    TRY(session_open(conversation->engine, &client, &conversation->session));
-    TRY(handshake_run(wire, conversation->session, &conversation->allows_several_statements));
-    TRY(reply_ok(wire, 0, server_flags(conversation), NULL));
+    TRY(session_open(conversation->site->engine, &client, &conversation->session));
+    TRY(handshake_run(conversation));
+    TRY(acknowledge(conversation, NULL));
     while (!conversation->has_quit) {
         TRY(wire_flush(wire));
         const Settings *settings = session_settings(conversation->session);
@@ -195,7 +203,7 @@ static Status converse(Conversation *conversation, Peer *peer) {
             TRY(reply_error(wire, status));
         }
     }
-    return OK;
+    return wire_flush(wire);
 }
 
 /* Closes the wire, with a last word if `reason` is a failure. */
@@ -209,12 +217,14 @@ static void part(Wire *wire, const Peer *peer, Status reason) {
     wire_free(wire);
 }
 
-static void serve(void *engine, Peer *peer) {
-    Budget *budget = engine_budget(engine);
+static void serve(void *context, Peer *peer) {
+    const Site *site = context;
+    Budget *budget = engine_budget(site->engine);
     Conversation conversation = {
         .wire = {.socket = peer->socket, .input.budget = budget, .output.budget = budget},
-        .engine = engine};
+        .site = site};
     part(&conversation.wire, peer, converse(&conversation, peer));
+    handles_close_all(&conversation);
     session_close(conversation.session);
 }
 
@@ -222,6 +232,6 @@ static void refuse(Peer *peer, Status reason) {
     part(&(Wire){.socket = peer->socket}, peer, reason);
 }
 
-Service mysql_service(Engine *engine) {
-    return (Service){.name = "mysql", .serve = serve, .refuse = refuse, .context = engine};
+Service mysql_service(Site *site) {
+    return (Service){.name = "mysql", .serve = serve, .refuse = refuse, .context = site};
 }

@@ -1,6 +1,6 @@
 /* The MySQL client protocol: logging in, and the commands of its text form. */
 #pragma once
-#include "engine/engine.h"
 #include "server/listener.h"
+#include "server/site.h"
 
-Service mysql_service(Engine *engine);
+Service mysql_service(Site *site);

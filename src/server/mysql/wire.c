@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/query.h"
 #include "base/status.h"
+#include "server/tls.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -20,6 +21,7 @@ enum {
     HEADER_BYTES = 4,
     PACKET_BYTES_MAX = 0xffffff,
     READ_BYTES = 4 << 10,
+    TLS_RECORD_BYTES = 16 << 10,
     FLUSH_BYTES = 64 << 10,
     CANCEL_CHECK_MS = 20,
     KEPT_BYTES_MAX = 256 << 10, /* A buffer that has grown past this is freed once it is empty. */
@@ -28,6 +30,8 @@ enum {
 void wire_free(Wire *wire) {
     buffer_free(&wire->input);
     buffer_free(&wire->output);
+    buffer_free(&wire->sealed);
+    tls_close(wire->tls);
 }
 
 void wire_set_timeouts(Wire *wire, int64_t read_seconds, int64_t write_seconds) {
@@ -39,22 +43,58 @@ void wire_set_timeouts(Wire *wire, int64_t read_seconds, int64_t write_seconds) 
     wire->write_timeout_seconds = write_seconds;
 }
 
+static Status read_socket(Wire *wire, uint8_t *room, size_t room_bytes, size_t *out) {
+    ssize_t count = 0;
+    do {
+        count = recv(wire->socket, room, room_bytes, 0);
+    } while (count < 0 && errno == EINTR);
+    if (count <= 0) {
+        return fail(ER_NET_READ, "Cannot read from the client: %s",
+                    count == 0 ? "it has left" : strerror(errno));
+    }
+    *out = (size_t)count;
+    return OK;
+}
+
+static Status read_tls(Wire *wire, uint8_t *room, size_t room_bytes, size_t *out) {
+    for (;;) {
+        Status status = tls_read(wire->tls, room, room_bytes, &wire->sealed, out);
+        /* After a failure this sends the alert that says why. */
+        TRY(wire_flush(wire));
+        if (status != OK || *out > 0) {
+            return status;
+        }
+        uint8_t record[TLS_RECORD_BYTES];
+        size_t count = 0;
+        TRY(read_socket(wire, record, sizeof record, &count));
+        TRY(tls_feed(wire->tls, bytes_at(record, count)));
+    }
+}
+
 /* Grows with what arrives, never with what a header promises. */
 static Status receive(Wire *wire, size_t wanted_bytes) {
     Buffer *input = &wire->input;
     while (input->size < wanted_bytes) {
         TRY(buffer_reserve(input, input->size + READ_BYTES));
-        ssize_t count =
-            recv(wire->socket, input->data + input->size, input->capacity - input->size, 0);
-        if (count > 0) {
-            input->size += (size_t)count;
-        } else if (count == 0 || errno != EINTR) {
+        size_t count = 0;
+        if ((wire->tls != NULL ? read_tls : read_socket)(
+                wire, input->data + input->size, input->capacity - input->size, &count) != OK) {
             wire->is_broken = true;
-            return fail(ER_NET_READ, "Cannot read from the client: %s",
-                        count == 0 ? "it has left" : strerror(errno));
+            return ER_NET_READ;
         }
+        input->size += count;
     }
     return OK;
+}
+
+Status wire_start_tls(Wire *wire, const TlsIdentity *identity) {
+    TRY(tls_open(identity, &wire->tls));
+    wire->sealed.budget = wire->output.budget;
+    /* The client does not wait, so its first record may have been read already. */
+    Bytes early = bytes_at(wire->input.data + wire->consumed_bytes,
+                           wire->input.size - wire->consumed_bytes);
+    wire->input.size = wire->consumed_bytes;
+    return tls_feed(wire->tls, early);
 }
 
 static void remove_bytes(Buffer *buffer, size_t offset, size_t length) {
@@ -160,8 +200,7 @@ static Status await_room(Wire *wire) {
     return OK;
 }
 
-Status wire_flush(Wire *wire) {
-    Buffer *output = &wire->output;
+static Status send_queue(Wire *wire, Buffer *output) {
     Status status = OK;
     size_t sent = 0;
     while (sent < output->size && !wire->is_broken && status == OK) {
@@ -178,6 +217,17 @@ Status wire_flush(Wire *wire) {
     remove_bytes(output, 0, wire->is_broken ? output->size : sent);
     return wire->is_broken ? fail(ER_NET_WRITE, "The client has left or has stopped reading")
                            : status;
+}
+
+Status wire_flush(Wire *wire) {
+    if (wire->tls == NULL) {
+        return send_queue(wire, &wire->output);
+    }
+    /* A part of a message that is sealed cannot be taken back. */
+    wire->is_broken = wire->is_broken ||
+                      tls_write(wire->tls, buffer_bytes(&wire->output), &wire->sealed) != OK;
+    remove_bytes(&wire->output, 0, wire->output.size);
+    return send_queue(wire, &wire->sealed);
 }
 
 uint64_t read_length(Reader *reader) {

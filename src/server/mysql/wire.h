@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
+#include "server/tls.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,12 +26,16 @@ typedef struct Wire {
     Buffer input;
     size_t consumed_bytes; /* Of `input`. */
     Buffer output;
+    TlsChannel *tls; /* Or NULL. */
+    Buffer sealed;   /* With TLS, what has left `output` but has not been sent. */
     /* Optional. Cancelling it ends a wait for the client to read; what is unsent stays queued. */
     const Query *query;
 } Wire;
 
 void wire_free(Wire *wire);
 void wire_set_timeouts(Wire *wire, int64_t read_seconds, int64_t write_seconds);
+/* All that follows the last message is in TLS. */
+MUST_CHECK Status wire_start_tls(Wire *wire, const TlsIdentity *identity);
 /* The message lasts until the next is read. After a failure the connection must end. */
 MUST_CHECK Status wire_read(Wire *wire, size_t limit_bytes, Bytes *out);
 

@@ -6,6 +6,8 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "engine/access/access.h"
+#include "engine/access/accounts.h"
 #include "engine/describe/rows/rows.h"
 #include "engine/describe/system_table.h"
 #include "engine/engine.h"
@@ -118,9 +120,13 @@ MUST_CHECK static Status list_processes(Listing *listing, const Subject *subject
     LOCK_GUARD(&engine->lock);
     int64_t now_ns = clock_now_ns();
     for (const Session *session = engine->sessions; session != NULL; session = session->next) {
+        if (!access_sees_session(listing->statement->session, session)) {
+            continue;
+        }
+        const Principal *user = session->identity.user;
         listing_begin_row(listing);
         listing_set_number(listing, "Id", session->id);
-        set_copy(listing, "User", session->user);
+        set_copy(listing, "User", user != NULL ? user->name : NULL);
         set_copy(listing, "Host", session->client.address);
         set_copy(listing, "Db", session->database);
         listing_set(listing, "Command", session->query != NULL ? "Query" : "Sleep");

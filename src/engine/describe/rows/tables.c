@@ -3,6 +3,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
+#include "engine/access/access.h"
 #include "engine/define/alter/history.h"
 #include "engine/define/define.h"
 #include "engine/describe/definition_text.h"
@@ -12,6 +13,7 @@
 #include "engine/statement/listing.h"
 #include "sql/ast_definition.h"
 #include "sql/ast_show.h"
+#include "sql/privilege.h"
 #include "table/entries.h"
 #include "table/store.h"
 
@@ -124,7 +126,9 @@ MUST_CHECK static Status list_view(Listing *listing, const Subject *subject) {
     if (is_view(subject)) {
         listing_begin_row(listing);
         listing_set(listing, "TABLE_CATALOG", CATALOG_NAME);
-        listing_set(listing, "VIEW_DEFINITION", subject->schema->query);
+        bool is_shown = access_has(listing->statement->session, PRIVILEGES_TO_SEE_VIEW,
+                                   subject->database, subject->table);
+        listing_set(listing, "VIEW_DEFINITION", is_shown ? subject->schema->query : "");
         listing_set(listing, "CHECK_OPTION", "NONE");
         listing_set(listing, "IS_UPDATABLE", "NO");
         listing_set(listing, "SECURITY_TYPE", "DEFINER");
@@ -148,6 +152,10 @@ MUST_CHECK static Status list_definition(Listing *listing, const Subject *subjec
     if (subject->show->kind == SHOW_CREATE_VIEW) {
         TableName name = {.database = subject->database, .name = subject->table};
         TRY(define_expect_kind(name, subject->schema, true));
+    }
+    if (is_view(subject)) {
+        TRY(access_require(listing->statement->session, PRIVILEGES_TO_SEE_VIEW, subject->database,
+                           subject->table));
     }
     TableDraft draft = subject->snapshot != NULL ? snapshot_draft(subject->snapshot, arena)
                                                  : (TableDraft){.schema = *subject->schema};

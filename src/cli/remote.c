@@ -1,0 +1,204 @@
+#include "cli/remote.h"
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/library.h"
+#include "base/memory.h"
+#include "base/status.h"
+#include "cli/backend.h"
+#include "cli/options.h"
+#include "engine/session.h"
+#include "plan/plan.h"
+#include "types/string_view.h"
+#include "types/type.h"
+#include "vector/vector.h"
+
+#include <mariadb/mysql.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define CLIENT_FUNCTIONS(each) \
+    each(mysql_init)           \
+    each(mysql_options)        \
+    each(mysql_real_connect)   \
+    each(mysql_close)          \
+    each(mysql_errno)          \
+    each(mysql_error)          \
+    each(mysql_thread_id)      \
+    each(mysql_real_query)     \
+    each(mysql_use_result)     \
+    each(mysql_field_count)    \
+    each(mysql_fetch_fields)   \
+    each(mysql_fetch_row)      \
+    each(mysql_fetch_lengths)  \
+    each(mysql_free_result)    \
+    each(mysql_affected_rows)  \
+    each(mysql_warning_count)  \
+    each(mysql_info)           \
+    each(mysql_next_result)
+
+DEFINE_LIBRARY(client, "libmariadb.so.3", CLIENT_FUNCTIONS);
+
+enum {
+    DEFAULT_PORT = 9030,
+    CONNECT_TIMEOUT_SECONDS = 10,
+    DATABASE_BYTES = 260,
+};
+
+typedef struct Remote {
+    RemoteOptions options;
+    MYSQL *connection;
+    unsigned long connection_id;
+    atomic_bool is_running;
+    char database[DATABASE_BYTES];
+} Remote;
+
+static Status raise_error(MYSQL *connection) {
+    unsigned number = client.mysql_errno(connection);
+    return fail(number != 0 ? number : ER_UNKNOWN, "%s", client.mysql_error(connection));
+}
+
+/* The caller closes `*out`, also after a failure, unless it is NULL. */
+MUST_CHECK static Status connect_to(const RemoteOptions *options, MYSQL **out) {
+    MYSQL *connection = client.mysql_init(NULL);
+    *out = connection;
+    if (connection == NULL) {
+        return fail(ER_OUT_OF_RESOURCES, "The client library did not start");
+    }
+    /* Otherwise a server could ask for any file of ours. */
+    client.mysql_options(connection, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
+    client.mysql_options(connection, MYSQL_OPT_PROTOCOL, &(unsigned){MYSQL_PROTOCOL_TCP});
+    client.mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT,
+                         &(unsigned){CONNECT_TIMEOUT_SECONDS});
+    client.mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    if (options->tls_ca_path != NULL) {
+        client.mysql_options(connection, MYSQL_OPT_SSL_CA, options->tls_ca_path);
+        client.mysql_options(connection, MYSQL_OPT_SSL_ENFORCE, &(my_bool){true});
+        client.mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){true});
+    }
+    if (client.mysql_real_connect(connection, options->host, options->user, options->password, NULL,
+                                  options->port, NULL, CLIENT_MULTI_STATEMENTS) == NULL) {
+        return raise_error(connection);
+    }
+    return OK;
+}
+
+MUST_CHECK static Status relay_rows(MYSQL *connection, MYSQL_RES *result, Arena *arena,
+                                    const Responder *responder) {
+    size_t count = client.mysql_field_count(connection);
+    const MYSQL_FIELD *fields = client.mysql_fetch_fields(result);
+    ResultColumn *columns = ARENA_ARRAY(arena, ResultColumn, count);
+    Vector *vectors = ARENA_ARRAY(arena, Vector, count);
+    StringView *cells = ARENA_ARRAY(arena, StringView, count);
+    uint8_t *nulls = arena_allocate(arena, count);
+    for (size_t index = 0; index < count; index++) {
+        const MYSQL_FIELD *field = &fields[index];
+        bool is_number = IS_NUM(field->type) && field->type != MYSQL_TYPE_NULL;
+        columns[index] = (ResultColumn){.name = arena_text(arena, bytes_of(field->name)),
+                                        .type = type_of(is_number ? TYPE_DOUBLE : TYPE_STRING)};
+        vectors[index] =
+            (Vector){.layout = LAYOUT_STRING, .values = &cells[index], .nulls = &nulls[index]};
+    }
+    TRY(responder->columns(responder->context, columns, count));
+    for (MYSQL_ROW row; (row = client.mysql_fetch_row(result)) != NULL;) {
+        const unsigned long *lengths = client.mysql_fetch_lengths(result);
+        for (size_t index = 0; index < count; index++) {
+            nulls[index] = row[index] == NULL;
+            cells[index] = string_view(nulls[index] ? "" : row[index], lengths[index]);
+        }
+        TRY(responder->rows(responder->context, &(Batch){vectors, count, 1}));
+    }
+    return client.mysql_errno(connection) == 0 ? OK : raise_error(connection);
+}
+
+MUST_CHECK static Status relay_answer(MYSQL *connection, const Responder *responder) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    Completion completion = {0};
+    if (client.mysql_field_count(connection) > 0) {
+        MYSQL_RES *result = client.mysql_use_result(connection);
+        if (result == NULL) {
+            return raise_error(connection);
+        }
+        Status status = relay_rows(connection, result, arena, responder);
+        client.mysql_free_result(result);
+        TRY(status);
+    } else {
+        completion.affected_rows = client.mysql_affected_rows(connection);
+        completion.info = client.mysql_info(connection);
+    }
+    completion.warning_count = (uint16_t)client.mysql_warning_count(connection);
+    return responder->complete(responder->context, &completion);
+}
+
+static Status execute(void *context, Bytes sql, const Responder *responder) {
+    Remote *remote = context;
+    MYSQL *connection = remote->connection;
+    Failure failure = {0};
+    atomic_store(&remote->is_running, true);
+    /* Every answer is read, so that the connection stays in step. -1 follows the last. */
+    int outcome = client.mysql_real_query(connection, (const char *)sql.data, sql.length) != 0;
+    for (; outcome == 0; outcome = client.mysql_next_result(connection)) {
+        failure_keep(&failure, relay_answer(connection, responder));
+    }
+    atomic_store(&remote->is_running, false);
+    failure_keep(&failure, outcome > 0 ? raise_error(connection) : OK);
+    return failure_raise(&failure);
+}
+
+static void cancel(void *context) {
+    Remote *remote = context;
+    MYSQL *second = NULL;
+    if (atomic_load(&remote->is_running) && connect_to(&remote->options, &second) == OK) {
+        char sql[sizeof "KILL QUERY 18446744073709551615"];
+        int length = snprintf(sql, sizeof sql, "KILL QUERY %lu", remote->connection_id);
+        client.mysql_real_query(second, sql, (unsigned long)length);
+    }
+    client.mysql_close(second);
+}
+
+static const char *find_database(void *context) {
+    static const char sql[] = "SELECT database()";
+    Remote *remote = context;
+    MYSQL_RES *result = client.mysql_real_query(remote->connection, sql, sizeof sql - 1) == 0
+                            ? client.mysql_use_result(remote->connection)
+                            : NULL;
+    MYSQL_ROW row = result != NULL ? client.mysql_fetch_row(result) : NULL;
+    snprintf(remote->database, sizeof remote->database, "%s",
+             row != NULL && row[0] != NULL ? row[0] : "");
+    client.mysql_free_result(result);
+    return remote->database[0] != '\0' ? remote->database : NULL;
+}
+
+static const char *either(const char *given, const char *otherwise) {
+    return given != NULL ? given : otherwise;
+}
+
+Status remote_open(const RemoteOptions *options, Backend *out) {
+    TRY(library_load(&client_library));
+    Remote *remote = HEAP_NEW(Remote);
+    remote->options =
+        (RemoteOptions){.host = either(options->host, "127.0.0.1"),
+                        .port = options->port != 0 ? options->port : DEFAULT_PORT,
+                        .user = either(options->user, "root"),
+                        .password = either(options->password, either(getenv("DORY_PASSWORD"), "")),
+                        .tls_ca_path = options->tls_ca_path};
+    *out = (Backend){
+        .execute = execute, .cancel = cancel, .database = find_database, .context = remote};
+    Status status = connect_to(&remote->options, &remote->connection);
+    if (status != OK) {
+        remote_close(out);
+        return status;
+    }
+    remote->connection_id = client.mysql_thread_id(remote->connection);
+    return OK;
+}
+
+void remote_close(Backend *backend) {
+    Remote *remote = backend->context;
+    client.mysql_close(remote->connection);
+    free(remote);
+}

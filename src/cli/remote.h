@@ -1,0 +1,9 @@
+/* A connection to a server, through MariaDB Connector/C, which is loaded on first use. */
+#pragma once
+#include "base/status.h"
+#include "cli/backend.h"
+#include "cli/options.h"
+
+/* Borrows the texts of `options`. */
+MUST_CHECK Status remote_open(const RemoteOptions *options, Backend *out);
+void remote_close(Backend *backend);

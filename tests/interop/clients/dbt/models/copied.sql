@@ -1,0 +1,3 @@
+{{ config(materialized="table", duplicate_key=["k"], distributed_by=["k"]) }}
+
+select * from {{ source("raw", "sample") }}

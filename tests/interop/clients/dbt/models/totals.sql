@@ -1,0 +1,3 @@
+{{ config(materialized="view") }}
+
+select count(*) as row_count, sum({{ var("summed", "money") }}) as total from {{ ref("copied") }}
