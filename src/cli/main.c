@@ -29,6 +29,10 @@ static const Command commands[] = {
      .subcommand = SUBCOMMAND_SQL,
      .run = shell_run,
      .help = "Run SQL in a shell or from a script, with no server or on one"},
+    {.name = "check",
+     .subcommand = SUBCOMMAND_CHECK,
+     .run = check_run,
+     .help = "Verify every checksum and reference of a data directory"},
 };
 
 static void describe_commands(FILE *out) {

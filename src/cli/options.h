@@ -12,6 +12,7 @@
 typedef enum Subcommand {
     SUBCOMMAND_SERVE = 1 << 0,
     SUBCOMMAND_SQL = 1 << 1,
+    SUBCOMMAND_CHECK = 1 << 2,
 } Subcommand;
 
 /* For `dory sql` as a client. It is one if any of these is given. */

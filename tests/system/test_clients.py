@@ -112,3 +112,20 @@ def test_dory_sql_stops_at_an_error(binary):
     result = run(binary, "sql", "-e", "SELECT 1 AS a; SELECT absent; SELECT 2 AS b")
     assert (result.returncode, result.stdout) == (1, "a\n1\n")
     assert "absent" in result.stderr
+
+
+def test_dory_check_finds_a_changed_byte(binary, tmp_path):
+    check = [binary, "check", "--data", tmp_path]
+    assert "no data directory" in run(*check).stderr
+    assert not list(tmp_path.iterdir())
+    script = """CREATE DATABASE d; CREATE TABLE d.t (k STRING);
+        INSERT INTO d.t SELECT md5(number) FROM numbers("number" = "100000")"""
+    assert run(binary, "sql", "--data", tmp_path, "-e", script).returncode == 0
+    result = run(*check)
+    assert (result.returncode, result.stdout.endswith(": 0 faults\n")) == (0, True)
+    segment = max(tmp_path.glob("*/**/*"), key=lambda path: path.stat().st_size)
+    content = bytearray(segment.read_bytes())
+    content[len(content) // 2] ^= 1
+    segment.write_bytes(content)
+    result = run(*check)
+    assert (result.returncode, result.stdout.endswith(": 1 faults\n")) == (1, True)
