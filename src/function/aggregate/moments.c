@@ -105,7 +105,7 @@ static Value compute(Statistic statistic, const Moments *moments) {
     case COVARIANCE_OF_POPULATION:
         return quotient(moments->products, moments->count);
     case COVARIANCE_OF_SAMPLE:
-        return quotient(moments->products, fmax(moments->count - 1, 0));
+        return quotient(moments->products, moments->count - (moments->count > 1));
     case CORRELATION:
         value = quotient(moments->products, sqrt(squares[0] * squares[1]));
         return value.is_null ? (Value){.real = 0} : value;
@@ -152,7 +152,7 @@ const AggregateDef moment_aggregates[] = {
       .option = COVARIANCE_OF_POPULATION},
      .accumulator = &moments},
     {{.name = "covar_samp",
-      .help = "The covariance of a sample.",
+      .help = "The covariance of a sample, and 0 for one row.",
       PAIR,
       .option = COVARIANCE_OF_SAMPLE},
      .accumulator = &moments},

@@ -7,6 +7,7 @@
 #include "function/call.h"
 #include "function/function.h"
 #include "io/output.h"
+#include "types/calendar.h"
 #include "types/packed/items.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -149,6 +150,9 @@ MUST_CHECK static Status put_range(Call *call, size_t row, int64_t start, int64_
 static Status each_range(Call *call, size_t row) {
     int64_t start = call_has(call, 1) ? call_bigint(call, 0, row) : 0;
     int64_t end = call_bigint(call, call_has(call, 1), row);
+    if (type_is_temporal(call_type(call, 0))) {
+        return put_range(call, row, start, end, US_PER_DAY);
+    }
     int64_t step = call_bigint_or(call, 2, row, 1);
     if (start < 0 || end < 0 || step <= 0 || end > INT32_MAX) {
         return call_give_null(call, row);
@@ -157,9 +161,18 @@ static Status each_range(Call *call, size_t row) {
 }
 
 static Status bind_range(Query *query, const GivenArgument *given, BoundFunction *function) {
-    return type_is_temporal(given[0].type)
-               ? function_wrong_type(query, function->def->name, given[0].type)
-               : OK;
+    size_t count = function->argument_count;
+    if (!type_is_temporal(given[0].type) && (count < 2 || !type_is_temporal(given[1].type))) {
+        return OK;
+    }
+    if (count != 2) {
+        return function_wrong_type(query, function->def->name, given[0].type);
+    }
+    Type ends[] = {given_temporal_type(query, &given[0]), given_temporal_type(query, &given[1])};
+    function->arguments[0] = type_datetime(GREATER(ends[0].scale, ends[1].scale));
+    function->arguments[1] = function->arguments[0];
+    function->result = type_array(query->arena, function->arguments[0]);
+    return OK;
 }
 
 static Status each_enumerate(Call *call, size_t row) {
@@ -316,8 +329,8 @@ const FunctionDef array_functions[] = {
      .option = 1},
     {.name = "array_range",
      .aliases = {"sequence"},
-     .help = "Of (end), (start, end) or (start, end, step): the integers below the end. NULL if "
-             "one is negative.",
+     .help = "Of (end), (start, end) or (start, end, step): the integers below the end, or NULL if "
+             "one is negative. Two times give every day between.",
      .takes = {TAKES_BIGINT, TAKES_BIGINT, TAKES_BIGINT},
      .optional_count = 2,
      .result = TYPE_ARRAY,

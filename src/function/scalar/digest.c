@@ -53,6 +53,16 @@ static void release_digester(void *object) {
     crypto.EVP_MD_free(digester->algorithm);
 }
 
+static bool digest_arguments(const Call *call, size_t row, Digester *digester) {
+    bool is_done = true;
+    for (size_t index = 0; is_done && call_has(call, index) && type_is_text(call_type(call, index));
+         index++) {
+        Bytes text = call_text(call, index, row);
+        is_done = crypto.EVP_DigestUpdate(digester->context, text.data, text.length);
+    }
+    return is_done;
+}
+
 static Status eval_digest(Call *call) {
     const char *name = algorithm_name(call->function->option);
     Digester *digester = call_state(call, sizeof(Digester), release_digester);
@@ -61,12 +71,11 @@ static Status eval_digest(Call *call) {
         digester->context = crypto.EVP_MD_CTX_new();
     }
     EACH_ROW (row, call) {
-        Bytes text = call_text(call, 0, row);
         uint8_t digest[EVP_MAX_MD_SIZE];
         unsigned length = 0;
         if (digester->context == NULL || digester->algorithm == NULL ||
             !crypto.EVP_DigestInit_ex2(digester->context, digester->algorithm, NULL) ||
-            !crypto.EVP_DigestUpdate(digester->context, text.data, text.length) ||
+            !digest_arguments(call, row, digester) ||
             !crypto.EVP_DigestFinal_ex(digester->context, digest, &length)) {
             return fail(ER_NOT_SUPPORTED, "This system's OpenSSL cannot compute %s", name);
         }
@@ -79,7 +88,7 @@ static Status eval_digest(Call *call) {
 
 static Status bind_digest(Query *query, const GivenArgument *given, BoundFunction *function) {
     (void)query;
-    if (function->argument_count > 1) {
+    if (function->option == 0) {
         Int128 bits = 0;
         if (!given_integer(&given[1], &bits) || bits < 224 || algorithm_name(bits) == NULL) {
             return fail(ER_WRONG_ARGUMENTS, "The length for sha2 must be 224, 256, 384 or 512");
@@ -114,6 +123,12 @@ const FunctionDef digest_functions[] = {
     {.name = "md5",
      .help = "The MD5 digest, in hexadecimal.",
      .takes = {TAKES_TEXT},
+     .option = 128,
+     DIGEST},
+    {.name = "md5sum",
+     .help = "The `md5` of the arguments, joined.",
+     .takes = {TAKES_TEXT},
+     .is_variadic = true,
      .option = 128,
      DIGEST},
     {.name = "sha1",

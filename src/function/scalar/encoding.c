@@ -190,10 +190,11 @@ static Status eval_from_base64(Call *call) {
 }
 
 static Status eval_money_format(Call *call) {
+    int places = call_type(call, 0).scale;
     EACH_ROW (row, call) {
         char plain[VALUE_TEXT_BYTES];
-        const char *end = format_decimal(call_integer(call, 0, row), MONEY_PLACES, plain);
-        const char *point = end - MONEY_PLACES - 1;
+        const char *end = format_decimal(call_integer(call, 0, row), places, plain);
+        const char *point = end - places - (places > 0);
         uint8_t *out = NULL;
         TRY(call_reserve(call, VALUE_TEXT_BYTES, &out));
         for (const char *next = plain; next < end; next++) {
@@ -209,8 +210,14 @@ static Status eval_money_format(Call *call) {
 
 static Status bind_money_format(Query *query, const GivenArgument *given, BoundFunction *function) {
     (void)query;
-    (void)given;
-    function->arguments[0] = type_decimal(DECIMAL_DIGITS_MAX, MONEY_PLACES);
+    Int128 places = MONEY_PLACES;
+    if (function->argument_count > 1 &&
+        (!given_integer(&given[1], &places) || places < 0 || places > DECIMAL_DIGITS_NARROW)) {
+        return fail(ER_WRONG_ARGUMENTS,
+                    "The places of format_round() must be a constant from 0 to %d",
+                    DECIMAL_DIGITS_NARROW);
+    }
+    function->arguments[0] = type_decimal(DECIMAL_DIGITS_MAX, (int)places);
     return OK;
 }
 
@@ -245,6 +252,12 @@ const FunctionDef encoding_functions[] = {
     {.name = "money_format",
      .help = "With two places, and commas between thousands.",
      .takes = {TAKES_NUMBER},
+     .result = TYPE_STRING,
+     .eval = eval_money_format,
+     .bind = bind_money_format},
+    {.name = "format_round",
+     .help = "The same, with so many places.",
+     .takes = {TAKES_NUMBER, TAKES_BIGINT},
      .result = TYPE_STRING,
      .eval = eval_money_format,
      .bind = bind_money_format},

@@ -1,5 +1,7 @@
 /* LIKE. The literal pieces of a pattern are found by a vector search, which settles most patterns.
  * For the rest it weeds out rows, and a walk through the pattern decides the few that are left. */
+#include "function/scalar/text/like.h"
+
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -21,16 +23,16 @@ enum {
     ANY_TEXT,
 };
 
-typedef struct Pattern {
+struct LikePattern {
     Buffer memory;
     const uint16_t *symbols;
     size_t symbol_count;
     PiecePattern pieces;
     bool needs_walk; /* Having the pieces is not enough. */
-} Pattern;
+};
 
 static void release_pattern(void *object) {
-    buffer_free(&((Pattern *)object)->memory);
+    buffer_free(&((LikePattern *)object)->memory);
 }
 
 /* As in Doris, the escape character is itself unless a wildcard or another one follows. */
@@ -50,7 +52,7 @@ static size_t read_symbols(Bytes text, int escape, uint16_t *symbols) {
     return count;
 }
 
-static void find_pieces(Pattern *pattern, Bytes *pieces, uint8_t *literals) {
+static void find_pieces(LikePattern *pattern, Bytes *pieces, uint8_t *literals) {
     pattern->pieces = (PiecePattern){.pieces = pieces};
     pattern->needs_walk = false;
     size_t start = 0;
@@ -72,9 +74,7 @@ static void find_pieces(Pattern *pattern, Bytes *pieces, uint8_t *literals) {
     pattern->needs_walk |= start == 0;
 }
 
-static Status compile(const Call *call, size_t row, Pattern *pattern) {
-    Bytes text = call_text(call, 1, row);
-    Bytes escape = call_has(call, 2) ? call_text(call, 2, row) : bytes_of("\\");
+static Status compile(const Call *call, Bytes text, Bytes escape, LikePattern *pattern) {
     if (escape.length > 1) {
         return fail(ER_WRONG_ARGUMENTS, "The ESCAPE of LIKE must be one ASCII character");
     }
@@ -91,7 +91,7 @@ static Status compile(const Call *call, size_t row, Pattern *pattern) {
 }
 
 /* On a mismatch only the latest % takes one more character; an earlier one has nothing to gain. */
-static bool walk(const Pattern *pattern, Bytes text) {
+static bool walk(const LikePattern *pattern, Bytes text) {
     size_t next = 0;
     size_t retry_symbol = 0;
     Bytes retry_text = {0};
@@ -115,7 +115,7 @@ static bool walk(const Pattern *pattern, Bytes text) {
     return true;
 }
 
-static void match(const Pattern *pattern, const StringView *strings, size_t row_count,
+static void match(const LikePattern *pattern, const StringView *strings, size_t row_count,
                   uint8_t *out) {
     search_kernels()->match(strings, row_count, &pattern->pieces, out);
     for (size_t row = 0; pattern->needs_walk && row < row_count; row++) {
@@ -123,12 +123,23 @@ static void match(const Pattern *pattern, const StringView *strings, size_t row_
     }
 }
 
+Status like_compile(Call *call, Bytes text, const LikePattern **out) {
+    LikePattern *pattern = call_state(call, sizeof(LikePattern), release_pattern);
+    *out = pattern;
+    return compile(call, text, bytes_of("\\"), pattern);
+}
+
+bool like_matches(const LikePattern *pattern, Bytes text) {
+    return walk(pattern, text);
+}
+
 static Status eval_like(Call *call) {
-    Pattern *pattern = call_state(call, sizeof(Pattern), release_pattern);
+    LikePattern *pattern = call_state(call, sizeof(LikePattern), release_pattern);
     uint8_t *out = call->out;
     bool is_fixed = call_is_constant(call, 1) && (!call_has(call, 2) || call_is_constant(call, 2));
     EACH_ROW (row, call) {
-        TRY(compile(call, row, pattern));
+        Bytes escape = call_has(call, 2) ? call_text(call, 2, row) : bytes_of("\\");
+        TRY(compile(call, call_text(call, 1, row), escape, pattern));
         size_t run = is_fixed ? call->row_count - row : 1;
         match(pattern, &CALL_ARGUMENT(StringView, call, 0, row), run, &out[row]);
         row += run - 1;

@@ -1,4 +1,4 @@
-/* Text cut into many pieces. */
+/* Text cut into many pieces, or made of them. */
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -6,6 +6,7 @@
 #include "function/call.h"
 #include "function/function.h"
 #include "function/scalar/text/characters.h"
+#include "io/output.h"
 #include "kernel/scalar/search.h"
 #include "types/packed/items.h"
 #include "types/packed/map_keys.h"
@@ -82,6 +83,40 @@ static Status bind_to_map(Query *query, const GivenArgument *given, BoundFunctio
     return OK;
 }
 
+static Status each_replace_empty(Call *call, size_t row) {
+    Bytes rest = call_text(call, 0, row);
+    Bytes old = call_text(call, 1, row);
+    Output *out = call_output(call);
+    for (bool has_more = true; has_more && out->buffer.size <= RESULT_TEXT_BYTES_MAX;) {
+        Bytes piece = bytes_before(rest, characters_span(rest, 1));
+        if (old.length == 0) {
+            output_bytes(out, call_text(call, 2, row));
+            output_bytes(out, piece);
+            rest = bytes_from(rest, piece.length);
+            has_more = piece.length > 0;
+        } else {
+            has_more = take_piece(&rest, old, &piece);
+            output_bytes(out, piece);
+            output_bytes(out, has_more ? call_text(call, 2, row) : (Bytes){0});
+        }
+    }
+    return call_put_packed(call, row);
+}
+
+static Status each_make_set(Call *call, size_t row) {
+    uint64_t bits = (uint64_t)call_bigint(call, 0, row);
+    Bytes before = {0};
+    for (size_t index = 1; call_has(call, index); index++, bits >>= 1) {
+        Value value = call_value(call, index, row);
+        if ((bits & 1) != 0 && !value.is_null) {
+            output_bytes(call_output(call), before);
+            output_bytes(call_output(call), value.text);
+            before = bytes_of(",");
+        }
+    }
+    return call_put_packed(call, row);
+}
+
 const FunctionDef string_split_functions[] = {
     {.name = "split_by_string",
      .aliases = {"split"},
@@ -102,5 +137,16 @@ const FunctionDef string_split_functions[] = {
      .result = TYPE_MAP,
      .each = each_to_map,
      .bind = bind_to_map},
+    {.name = "replace_empty",
+     .help = "As `replace`, but empty text occurs before and after every character.",
+     .takes = {TAKES_TEXT, TAKES_TEXT, TAKES_TEXT},
+     .each = each_replace_empty},
+    {.name = "make_set",
+     .help = "The texts whose bits are set, between commas. NULLs are skipped.",
+     .takes = {TAKES_BIGINT, TAKES_TEXT},
+     .is_variadic = true,
+     .result = TYPE_STRING,
+     SEES_LATER_NULLS,
+     .each = each_make_set},
     {0},
 };
