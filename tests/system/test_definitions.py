@@ -266,3 +266,67 @@ def test_global_variables_and_views_outlive_the_process(start_server):
         asked = "SELECT @@time_zone, @@query_timeout, @@wait_timeout, n FROM v"
         assert rows(connection, asked) == [("Asia/Tokyo", 900, 28800, 3)]
         assert '"binlog.enable" = "true"' in rows(connection, "SHOW CREATE DATABASE db")[0][1]
+
+
+# Each may become any later one. All of them hold a small whole number exactly.
+WIDENING = ["TINYINT", "INT", "DECIMAL(12, 0)", "DECIMAL(30, 0)", "DOUBLE", "VARCHAR(40)", "STRING"]
+
+
+class Reference:
+    """A UNIQUE table of the key k and some value columns, kept in Python."""
+
+    def __init__(self, rng):
+        self.rng = rng
+        self.columns = {}  # For each name, its place in WIDENING and its default.
+        self.rows = {}
+
+    def definition(self, name):
+        width, default = self.columns[name]
+        return f"{name} {WIDENING[width]}" + ("" if default is None else f' DEFAULT "{default}"')
+
+    def clause(self):
+        name, other = self.rng.sample("abcde", 2)
+        if name not in self.columns:
+            default = self.rng.choice([None, self.rng.randint(-99, 99)])
+            self.columns[name] = (self.rng.randrange(len(WIDENING)), default)
+            for row in self.rows.values():
+                row[name] = default
+            return f"ADD COLUMN {self.definition(name)} AFTER k"
+        if self.rng.random() < 0.5:
+            width, default = self.columns[name]
+            self.columns[name] = (self.rng.randrange(width, len(WIDENING)), default)
+            return f"MODIFY COLUMN {self.definition(name)}"
+        column = self.columns.pop(name)
+        if other in self.columns:
+            return f"DROP COLUMN {name}"
+        self.columns[other] = column
+        for row in self.rows.values():
+            row[other] = row[name]
+        return f"RENAME COLUMN {name} {other}"
+
+    def insert(self):
+        key = self.rng.randrange(20)
+        given = {
+            name: self.rng.randint(-99, 99) for name in self.columns if self.rng.random() < 0.7
+        }
+        self.rows[key] = {name: default for name, (_, default) in self.columns.items()} | given
+        values = ", ".join(map(str, [key, *given.values()]))
+        return f"INSERT INTO t ({', '.join(['k', *given])}) VALUES ({values})"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_keep_their_values_through_random_changes_of_columns(connection, seed):
+    table = Reference(random.Random(seed))
+    rows(
+        connection,
+        "CREATE TABLE t (k INT) UNIQUE KEY (k) PARTITION BY RANGE (k) (FROM (0) TO (20) INTERVAL 10)",
+    )
+    for _ in range(60):
+        rows(connection, table.insert())
+        rows(connection, "ALTER TABLE t DROP PARTITION p_0_10")
+        change = ", ".join(table.clause() for _ in range(table.rng.randint(1, 3)))
+        rows(connection, f"ALTER TABLE t {change}")
+        rows(connection, "RECOVER PARTITION p_0_10 FROM t")
+        listed = ", ".join(f"CAST({name} AS INT)" for name in ["k", *table.columns])
+        wanted = [(key, *map(row.get, table.columns)) for key, row in sorted(table.rows.items())]
+        assert rows(connection, f"SELECT {listed} FROM t ORDER BY k") == wanted, change

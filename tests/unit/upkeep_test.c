@@ -82,13 +82,13 @@ static const char *partitions_at(const char *utc) {
 }
 
 static void create(const char *name, const char *type, const char *unit, const char *more) {
-    assert_ok(run(arena_printf(
-        arena,
-        "CREATE TABLE %s (c %s) PARTITION BY RANGE (c) () PROPERTIES ("
-        "'dynamic_partition.time_unit' = '%s', 'dynamic_partition.prefix' = 'p', "
-        "'dynamic_partition.start' = '-1', 'dynamic_partition.end' = '1', "
-        "'dynamic_partition.time_zone' = 'Asia/Tokyo' %s)",
-        name, type, unit, more)));
+    assert_ok(
+        run(arena_printf(arena,
+                         "CREATE TABLE %s (c %s) PARTITION BY RANGE (c) () PROPERTIES ("
+                         "'dynamic_partition.time_unit' = '%s', 'dynamic_partition.prefix' = 'p', "
+                         "'dynamic_partition.start' = '-1', 'dynamic_partition.end' = '1', "
+                         "'dynamic_partition.time_zone' = 'Asia/Tokyo' %s)",
+                         name, type, unit, more)));
 }
 
 static void each_unit_is_cut_and_named_in_the_zone_of_the_table(void **state) {

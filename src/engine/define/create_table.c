@@ -262,11 +262,12 @@ MUST_CHECK static Status take_result_columns(Statement *statement, AstCreateTabl
         bool refuses_nulls =
             is_never_null(statement, result) ||
             (ast->partition_by.unit != NULL && is_among(&ast->partition_by.columns, name));
-        LIST_PUSH(statement->query->arena, &ast->columns,
-                  {.name = name,
-                   .type = stored_type(ast, name, position,
- type_of_result_column(statement->query->arena, result->type)),
-                   .nullability = refuses_nulls ? AST_NULLS_REFUSED : AST_NULLS_ALLOWED});
+        LIST_PUSH(
+            statement->query->arena, &ast->columns,
+            {.name = name,
+             .type = stored_type(ast, name, position,
+                                 type_of_result_column(statement->query->arena, result->type)),
+             .nullability = refuses_nulls ? AST_NULLS_REFUSED : AST_NULLS_ALLOWED});
     }
     return OK;
 }

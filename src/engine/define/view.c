@@ -17,7 +17,6 @@
 #include "sql/ast_statement.h"
 #include "sql/definition.h"
 #include "table/store.h"
-#include "types/type.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -39,7 +38,8 @@ static void append_expansion(Text *text, const StarExpansion *star, bool names_d
             append_name(text, " AS ", column->name);
             continue;
         }
-        const char *parts[] = {names_databases ? column->database : NULL, column->table, column->name};
+        const char *parts[] = {names_databases ? column->database : NULL, column->table,
+                               column->name};
         bool is_begun = false;
         for (size_t index = 0; index < COUNT_OF(parts); index++) {
             if (parts[index] != NULL) {

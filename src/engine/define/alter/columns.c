@@ -1,4 +1,6 @@
 /* The clauses of ALTER TABLE that change columns. */
+#include "engine/define/schema/columns.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
@@ -7,8 +9,8 @@
 #include "engine/define/alter/type_change.h"
 #include "engine/define/names.h"
 #include "engine/define/schema/builder.h"
-#include "engine/define/schema/columns.h"
 #include "engine/define/schema/properties.h"
+#include "engine/statement/statement.h"
 #include "sql/ast.h"
 #include "sql/ast_definition.h"
 #include "types/text_input.h"
@@ -124,7 +126,8 @@ static bool same_default(const ColumnDef *older, const ColumnDef *newer) {
         return true;
     }
     return older->default_kind == newer->default_kind &&
-           (older->default_kind != DEFAULT_TEXT || same_text(older->default_text, newer->default_text));
+           (older->default_kind != DEFAULT_TEXT ||
+            same_text(older->default_text, newer->default_text));
 }
 
 /* What the new definition changes that it may not, or NULL. */
@@ -155,7 +158,8 @@ Status alter_modify_column(Alteration *alteration, const AstAlterClause *clause)
     const char *change =
         clause->column.is_key && !is_key ? "a value to a key" : forbidden_change(&older, &column);
     if (change != NULL) {
-        return fail(ER_ALTER_NOT_SUPPORTED, "Cannot change %s, for column '%s'", change, older.name);
+        return fail(ER_ALTER_NOT_SUPPORTED, "Cannot change %s, for column '%s'", change,
+                    older.name);
     }
     if (!type_equal(older.type, column.type) || older.is_nullable != column.is_nullable) {
         TRY(check_unused(builder, &older, "modify"));
@@ -192,17 +196,18 @@ Status alter_drop_column(Alteration *alteration, const AstAlterClause *clause) {
     const TableSchema *schema = builder->schema;
     size_t position = 0;
     if (builder_find_column(builder, clause->name, &position) != OK) {
-        return clause->is_conditional ? OK
-                                      : fail(ER_CANT_DROP_FIELD_OR_KEY,
-                                             "Column '%s' does not exist", clause->name);
+        return clause->is_conditional
+                   ? OK
+                   : fail(ER_CANT_DROP_FIELD_OR_KEY, "Column '%s' does not exist", clause->name);
     }
     const ColumnDef *column = &schema->columns[position];
     if (position < schema->key_count &&
         (schema->model == MODEL_UNIQUE || schema_has_replace_rule(schema))) {
-        return fail(ER_ALTER_NOT_SUPPORTED,
-                    "Cannot drop the key column '%s' of a %s: no row would be known to be the latest",
-                    column->name,
-                    schema->model == MODEL_UNIQUE ? "UNIQUE table" : "table with a REPLACE column");
+        return fail(
+            ER_ALTER_NOT_SUPPORTED,
+            "Cannot drop the key column '%s' of a %s: no row would be known to be the latest",
+            column->name,
+            schema->model == MODEL_UNIQUE ? "UNIQUE table" : "table with a REPLACE column");
     }
     if (column->is_sequence) {
         return fail(ER_ALTER_NOT_SUPPORTED, "Cannot drop the sequence column '%s'", column->name);

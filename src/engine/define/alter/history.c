@@ -18,8 +18,8 @@ MUST_CHECK static Status record(Statement *statement, TableName name) {
     Query *query = statement->query;
     Snapshot *table = NULL;
     TRY(store_pin(statement->store, query, name, &table));
-    const char *times = arena_printf(query->arena, "%" PRId64 " %" PRId64, query->started_wall_us,
-                                     clock_wall_us());
+    const char *times =
+        arena_printf(query->arena, "%" PRId64 " %" PRId64, query->started_wall_us, clock_wall_us());
     Entry entry = {.kind = ENTRY_SCHEMA_CHANGE,
                    .owner_id = snapshot_table_id(table),
                    .name = "latest",

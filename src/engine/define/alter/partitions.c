@@ -84,7 +84,8 @@ static KeyList coverage(const PartitionEditor *editor, const PartitionChoice *ch
     }
     size_t kept_count = 0;
     LIST_EACH (key, &keys) {
-        if (kept_count > 0 && partition_key_compare(scheme, keys.items[kept_count - 1], *key) == 0) {
+        if (kept_count > 0 &&
+            partition_key_compare(scheme, keys.items[kept_count - 1], *key) == 0) {
             kept_count -= scheme->partitioning.kind == PARTITION_BY_RANGE;
         } else {
             keys.items[kept_count++] = *key;

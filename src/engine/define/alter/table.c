@@ -18,6 +18,7 @@
 #include "sql/ast_definition.h"
 #include "sql/ast_statement.h"
 #include "table/store.h"
+#include "types/value.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -51,7 +52,8 @@ MUST_CHECK static Status drop_index(Alteration *alteration, const AstAlterClause
 }
 
 MUST_CHECK static Status build_index(Alteration *alteration, const AstAlterClause *clause) {
-    if (clause->name != NULL && schema_find_index(alteration->builder.schema, clause->name) == NULL) {
+    if (clause->name != NULL &&
+        schema_find_index(alteration->builder.schema, clause->name) == NULL) {
         return missing_index(clause);
     }
     statement_warn_ignored(alteration->statement, "Statement", "BUILD INDEX");
@@ -97,8 +99,9 @@ MUST_CHECK static Status enable_feature(Alteration *alteration, const AstAlterCl
         return fail(ER_ALTER_NOT_SUPPORTED, "The table already has a sequence column");
     }
     const AstProperty *property = clause->properties.items;
-    if (clause->properties.count != 1 || (strcasecmp(property->name, PROPERTY_SEQUENCE_TYPE) != 0 &&
-                                          strcasecmp(property->name, PROPERTY_SEQUENCE_COLUMN) != 0)) {
+    if (clause->properties.count != 1 ||
+        (strcasecmp(property->name, PROPERTY_SEQUENCE_TYPE) != 0 &&
+         strcasecmp(property->name, PROPERTY_SEQUENCE_COLUMN) != 0)) {
         return fail(ER_ILLEGAL_HA_CREATE_OPTION,
                     "SEQUENCE_LOAD takes one property: " PROPERTY_SEQUENCE_TYPE
                     " or " PROPERTY_SEQUENCE_COLUMN);

@@ -4,7 +4,6 @@
 #include "types/type.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <strings.h>
 
 static int whole_digits(Type type) {
@@ -52,7 +51,7 @@ bool type_may_become(Type older, Type newer) {
     }
     if (type_is_text(older)) {
         return type_is_text(newer) ? is_longer_text(older, newer)
-                                 : !type_is_packed(newer) || newer.id == TYPE_JSON;
+                                   : !type_is_packed(newer) || newer.id == TYPE_JSON;
     }
     if (type_is_text(newer)) {
         return true;

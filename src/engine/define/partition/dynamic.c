@@ -1,6 +1,7 @@
 #include "engine/define/partition/dynamic.h"
 
 #include "base/arena.h"
+#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/partition.h"
@@ -11,6 +12,7 @@
 #include "types/calendar.h"
 #include "types/time_zone.h"
 #include "types/type.h"
+#include "types/value.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,7 @@
 /* Reads the properties of dynamic partitions. */
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/int128.h"
 #include "base/query.h"
 #include "base/settings.h"
 #include "base/status.h"
@@ -16,7 +17,6 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <string.h>
 #include <strings.h>
 

@@ -2,6 +2,7 @@
  * may take many. Overlaps are left for the store to find. */
 #pragma once
 #include "base/arena.h"
+#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/partition.h"

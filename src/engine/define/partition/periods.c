@@ -5,7 +5,6 @@
 #include "types/calendar.h"
 #include "types/type.h"
 
-#include <stddef.h>
 #include <stdint.h>
 #include <strings.h>
 

@@ -1,6 +1,7 @@
 /* Spans of the calendar, as partitions are cut and named by them. A moment is a DATETIME. */
 #pragma once
 #include "base/arena.h"
+#include "base/int128.h"
 #include "catalog/schema.h"
 #include "types/type.h"
 

@@ -1,6 +1,7 @@
 /* Partitions, from their syntax. */
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/int128.h"
 #include "base/query.h"
 #include "base/settings.h"
 #include "base/status.h"
@@ -18,7 +19,6 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 enum {
     TIME_STEP_MAX = 100000

@@ -10,7 +10,6 @@
 #include "sql/ast.h"
 #include "sql/ast_definition.h"
 #include "sql/definition.h"
-#include "sql/lexer.h"
 #include "types/text_input.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -65,9 +64,9 @@ Type type_of_result_column(Arena *arena, Type result) {
 /* The binder makes constants of these, so it cannot tell that they differ between writes. */
 static bool is_about_the_session(const AstExpr *call) {
     static const char *const names[] = {
-        "connection_id", "curdate",  "current_date", "current_time",   "current_timestamp",
-        "current_user",  "curtime",  "database",     "localtime",      "localtimestamp",
-        "now",           "schema",   "session_user", "sysdate",        "user",
+        "connection_id", "curdate",  "current_date", "current_time", "current_timestamp",
+        "current_user",  "curtime",  "database",     "localtime",    "localtimestamp",
+        "now",           "schema",   "session_user", "sysdate",      "user",
         "utc_date",      "utc_time", "utc_timestamp"};
     for (size_t index = 0; index < COUNT_OF(names); index++) {
         if (strcasecmp(call->name, names[index]) == 0) {

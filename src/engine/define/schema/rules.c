@@ -6,6 +6,7 @@
 #include "engine/define/schema/builder.h"
 #include "engine/define/schema/columns.h"
 #include "engine/define/schema/properties.h"
+#include "engine/statement/statement.h"
 #include "engine/statement/write.h"
 #include "sql/ast.h"
 #include "types/type.h"
@@ -108,7 +109,8 @@ MUST_CHECK static Status check_partition_column(const SchemaBuilder *builder,
         return fail(ER_WRONG_KEY_COLUMN, "The partition column '%s' must be a key column",
                     column->name);
     }
-    if (partitioning->is_automatic && !is_list && (!type_is_temporal(type) || column->is_nullable)) {
+    if (partitioning->is_automatic && !is_list &&
+        (!type_is_temporal(type) || column->is_nullable)) {
         return fail(ER_WRONG_FIELD_SPEC,
                     "AUTO PARTITION BY RANGE needs '%s' to be a DATE or DATETIME, and NOT NULL",
                     column->name);
