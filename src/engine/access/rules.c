@@ -140,6 +140,7 @@ MUST_CHECK static Status check_show(const Session *session, const AstShow *show)
     case SHOW_TABLES:
     case SHOW_VIEWS:
     case SHOW_TABLE_STATUS:
+    case SHOW_TABLE_STATS:
     case SHOW_CREATE_TABLE:
     case SHOW_DATA:
     case SHOW_COLUMNS:

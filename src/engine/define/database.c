@@ -8,7 +8,6 @@
 #include "engine/define/names.h"
 #include "engine/describe/system_table.h"
 #include "engine/session.h"
-#include "engine/state.h"
 #include "engine/statement/statement.h"
 #include "sql/ast.h"
 #include "sql/ast_definition.h"

@@ -10,6 +10,7 @@
 #include "engine/define/schema/columns.h"
 #include "table/store.h"
 #include "types/type.h"
+#include "types/value.h"
 
 #include <inttypes.h>
 #include <stdbool.h>

@@ -20,12 +20,24 @@
 static const char *const system_databases[] = {"information_schema", "mysql"};
 
 static const SystemTable *const filled_tables[] = {
-    &schemata_rows,          &tables_rows,           &views_rows,
-    &columns_rows,           &statistics_rows,       &table_constraints_rows,
-    &key_column_usage_rows,  &partitions_rows,       &processlist_rows,
-    &session_variables_rows, &global_variables_rows, &engines_rows,
-    &character_sets_rows,    &collations_rows,       &collation_applicability_rows,
-    &user_privileges_rows, &schema_privileges_rows, &table_privileges_rows,
+    &schemata_rows,
+    &tables_rows,
+    &views_rows,
+    &columns_rows,
+    &statistics_rows,
+    &table_constraints_rows,
+    &key_column_usage_rows,
+    &partitions_rows,
+    &processlist_rows,
+    &session_variables_rows,
+    &global_variables_rows,
+    &engines_rows,
+    &character_sets_rows,
+    &collations_rows,
+    &collation_applicability_rows,
+    &user_privileges_rows,
+    &schema_privileges_rows,
+    &table_privileges_rows,
 };
 
 /* Drivers and tools query these, about things that Dory does not have. */

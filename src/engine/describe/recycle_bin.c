@@ -26,7 +26,8 @@ MUST_CHECK static Status gather_partitions(void *context, const Subject *subject
         const PartitionDef *partition = snapshot_partition(subject->snapshot, index).definition;
         uint64_t database_id = 0;
         if (partition->state == PARTITION_DROPPED &&
-            store_find_database(gathering->statement->store, subject->database, &database_id) == OK) {
+            store_find_database(gathering->statement->store, subject->database, &database_id) ==
+                OK) {
             LIST_PUSH(gathering->statement->query->arena, gathering->items,
                       {.kind = AST_OBJECT_PARTITION,
                        .name = partition->name,

@@ -16,10 +16,9 @@
 #include "sql/ast_show.h"
 #include "sql/ast_statement.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <inttypes.h>
-#include <stdint.h>
 #include <string.h>
 
 typedef struct ShowDef {
@@ -159,7 +158,8 @@ MUST_CHECK static Status whole_request(const Statement *statement, const AstShow
     Arena *arena = statement->query->arena;
     AstShow *show = arena_copy(arena, &statement->ast->show, sizeof *show);
     *out = show;
-    if (shown_table(arena, show)->level == FOR_THE_SERVER || shows[show->kind].is_for_all_databases) {
+    if (shown_table(arena, show)->level == FOR_THE_SERVER ||
+        shows[show->kind].is_for_all_databases) {
         return OK;
     }
     return statement_database(statement, show->database, &show->database);
@@ -183,8 +183,8 @@ Status plan_show(Statement *statement, Plan **out) {
     TRY(whole_request(statement, &show));
     TRY(walk_check_named(statement, show));
     const ShowDef *definition = &shows[show->kind];
-    const char *picks =
-        show->is_full && definition->full_picks != NULL ? definition->full_picks : definition->picks;
+    const char *picks = show->is_full && definition->full_picks != NULL ? definition->full_picks
+                                                                        : definition->picks;
     AstTable rows = {.kind = AST_TABLE_FUNCTION, .name.name = ""};
     AstQuery picked = {.kind = AST_QUERY_SELECT, .select.from = &rows};
     add_picks(arena, picks != NULL ? picks : shown_table(arena, show)->heading, show->database,

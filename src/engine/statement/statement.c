@@ -18,9 +18,11 @@
 #include "engine/statement/write.h"
 #include "engine/warnings.h"
 #include "sql/ast.h"
+#include "sql/ast_definition.h"
 #include "sql/ast_show.h"
 #include "sql/ast_statement.h"
 #include "sql/privilege.h"
+#include "table/snapshot/slice.h"
 #include "table/store.h"
 
 #include <stdarg.h>
@@ -38,6 +40,10 @@ Status statement_database(const Statement *statement, const char *named, const c
 MUST_CHECK static Status pin_whole(Statement *statement, AstTableName name, PinnedTable *out) {
     *out = (PinnedTable){.name = name.name};
     TRY(statement_database(statement, name.database, &out->database));
+    if (is_system_database(out->database)) {
+        return fail(ER_DBACCESS_DENIED, "Access denied: the database '%s' can only be queried",
+                    out->database);
+    }
     LIST_EACH (table, &statement->tables) {
         if (strcmp(table->database, out->database) == 0 && strcmp(table->name, name.name) == 0) {
             *out = *table;

@@ -14,6 +14,7 @@
 #include "table/store.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct PinnedTable {
     const char *database;

@@ -15,6 +15,7 @@
 #include "expr/expr.h"
 #include "kernel/isa.h"
 #include "plan/planner.h"
+#include "sql/ast.h"
 #include "sql/ast_statement.h"
 #include "table/entries.h"
 #include "types/text_output.h"

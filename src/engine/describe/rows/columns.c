@@ -1,4 +1,6 @@
 /* Rows about columns, keys and indexes. */
+#include "engine/define/schema/columns.h"
+
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -6,9 +8,8 @@
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "connector/connector.h"
-#include "engine/define/schema/columns.h"
+#include "engine/define/define.h"
 #include "engine/describe/definition_text.h"
-#include "engine/describe/rows/rows.h"
 #include "engine/describe/system_table.h"
 #include "engine/statement/listing.h"
 #include "engine/statement/statement.h"
@@ -173,9 +174,7 @@ MUST_CHECK static Status add_column_statistics(Listing *listing, const Relation 
     Query *query = listing->statement->query;
     const ColumnDef *column = &relation->columns[position];
     ColumnStatistics statistics = {0};
-    if (relation->connector != NULL && relation->connector->statistics != NULL) {
-        TRY(relation->connector->statistics(query, relation, position, &statistics));
-    }
+    TRY(relation->connector->statistics(query, relation, position, &statistics));
     listing_begin_row(listing);
     listing_set(listing, "column_name", column->name);
     listing_set(listing, "index_name", relation->name);
@@ -185,7 +184,8 @@ MUST_CHECK static Status add_column_statistics(Listing *listing, const Relation 
                        (uint64_t)llround(statistics.null_share * relation->row_count));
     if (statistics.bounds.has_range && !type_is_packed(column->type)) {
         listing_set(listing, "min", value_text(query->arena, column->type, &statistics.bounds.low));
-        listing_set(listing, "max", value_text(query->arena, column->type, &statistics.bounds.high));
+        listing_set(listing, "max",
+                    value_text(query->arena, column->type, &statistics.bounds.high));
     }
     return OK;
 }
@@ -197,6 +197,7 @@ MUST_CHECK static Status list_column_statistics(Listing *listing, const Subject 
                       (AstTableName){.database = subject->database, .name = subject->table},
                       &table));
     const TableSchema *schema = snapshot_schema(table.snapshot);
+    TRY(define_expect_kind((TableName){subject->database, subject->table}, schema, false));
     LIST_EACH (name, names) {
         const ColumnDef *column = schema_find_column(schema, *name);
         if (column == NULL) {

@@ -1,11 +1,11 @@
 /* Rows that are the same for as long as the program is. */
+#include "base/arena.h"
+#include "base/query.h"
 #include "base/status.h"
-#include "engine/describe/rows/rows.h"
 #include "engine/describe/system_table.h"
 #include "engine/statement/listing.h"
+#include "engine/statement/statement.h"
 #include "function/reference.h"
-
-#include <stddef.h>
 
 MUST_CHECK static Status list_catalog(Listing *listing, const Subject *subject) {
     (void)subject;

@@ -13,10 +13,12 @@
 #include "engine/describe/rows/rows.h"
 #include "engine/describe/system_table.h"
 #include "engine/statement/listing.h"
+#include "engine/statement/statement.h"
 #include "sql/ast_show.h"
 #include "table/store.h"
 #include "types/text_output.h"
 #include "types/type.h"
+#include "types/value.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -41,8 +43,9 @@ static const char *partition_columns(Arena *arena, const TableSchema *schema,
 }
 
 MUST_CHECK static Status list_partitions(Listing *listing, const Subject *subject) {
-    static const char *const methods[] = {
-        [PARTITION_BY_NOTHING] = NULL, [PARTITION_BY_RANGE] = "RANGE", [PARTITION_BY_LIST] = "LIST"};
+    static const char *const methods[] = {[PARTITION_BY_NOTHING] = NULL,
+                                          [PARTITION_BY_RANGE] = "RANGE",
+                                          [PARTITION_BY_LIST] = "LIST"};
     Arena *arena = arena_of(listing);
     PartitionScheme scheme = partition_scheme(subject->schema);
     const char *columns = partition_columns(arena, subject->schema, &scheme);
@@ -203,7 +206,8 @@ MUST_CHECK static Status list_dynamic_table(Listing *listing, const Subject *sub
         listing_set(listing, shown[index][0], value != NULL ? value : shown[index][2]);
     }
     if (rule.unit == UNIT_WEEK || rule.unit == UNIT_MONTH) {
-        listing_set(listing, "StartOf", arena_printf(arena_of(listing), "%" PRId64, rule.start_day));
+        listing_set(listing, "StartOf",
+                    arena_printf(arena_of(listing), "%" PRId64, rule.start_day));
     }
     listing_set(listing, "State", status == OK ? "NORMAL" : "ERROR");
     if (status != OK) {

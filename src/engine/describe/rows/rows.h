@@ -7,8 +7,7 @@
 
 /* tables.c */
 extern const SystemTable schemata_rows, database_definition_rows, table_name_rows, tables_rows,
-    views_rows, table_definition_rows, data_rows,
-    schema_change_rows, recycle_bin_rows;
+    views_rows, table_definition_rows, data_rows, schema_change_rows, recycle_bin_rows;
 /* columns.c */
 extern const SystemTable columns_rows, field_rows, column_statistics_rows, statistics_rows,
     table_constraints_rows, key_column_usage_rows;

@@ -1,5 +1,6 @@
 /* Rows about the server and its sessions. */
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/query.h"
@@ -8,13 +9,14 @@
 #include "base/thread.h"
 #include "engine/access/access.h"
 #include "engine/access/accounts.h"
-#include "engine/describe/rows/rows.h"
 #include "engine/describe/system_table.h"
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "engine/state.h"
 #include "engine/statement/listing.h"
+#include "engine/statement/statement.h"
 #include "engine/statement/variables.h"
+#include "engine/warnings.h"
 #include "sql/ast_show.h"
 #include "table/store.h"
 #include "types/calendar.h"
@@ -24,7 +26,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,7 +111,8 @@ MUST_CHECK static Status list_status(Listing *listing, const Subject *subject) {
 const SystemTable status_rows = {.heading = "Variable_name,Value", .list = list_status};
 
 static void set_copy(Listing *listing, const char *column, const char *text) {
-    listing_set(listing, column, text != NULL ? arena_text(arena_of(listing), bytes_of(text)) : NULL);
+    listing_set(listing, column,
+                text != NULL ? arena_text(arena_of(listing), bytes_of(text)) : NULL);
 }
 
 MUST_CHECK static Status list_processes(Listing *listing, const Subject *subject) {

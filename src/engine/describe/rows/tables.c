@@ -11,6 +11,7 @@
 #include "engine/describe/rows/rows.h"
 #include "engine/describe/system_table.h"
 #include "engine/statement/listing.h"
+#include "engine/statement/statement.h"
 #include "sql/ast_definition.h"
 #include "sql/ast_show.h"
 #include "sql/privilege.h"
@@ -242,5 +243,5 @@ MUST_CHECK static Status list_recycle_bin(Listing *listing, const Subject *subje
     return OK;
 }
 
-const SystemTable recycle_bin_rows = {
-    .heading = "Type,Name,#DbId,#TableId,#PartitionId,@DropTime", .list = list_recycle_bin};
+const SystemTable recycle_bin_rows = {.heading = "Type,Name,#DbId,#TableId,#PartitionId,@DropTime",
+                                      .list = list_recycle_bin};
