@@ -192,6 +192,7 @@ Status session_parse(Session *session, Lexer *lexer, const AstStatement **out) {
     Arena *arena = session->query->arena;
     Status status = parse_statement(session->query, lexer, out);
     if (status != OK) {
+        warnings_clear(&session->warnings);
         bool has_secret = sql_without_secrets(arena, lexer->text).data != lexer->text.data;
         return has_secret ? withhold_quote(status) : status;
     }
@@ -204,7 +205,11 @@ Status session_parse(Session *session, Lexer *lexer, const AstStatement **out) {
 }
 
 Status session_run(Session *session, const AstStatement *ast, const Responder *responder) {
-    TRY(access_check_statement(session, ast));
+    Status status = access_check_statement(session, ast);
+    if (status != OK) {
+        warnings_clear(&session->warnings);
+        return status;
+    }
     return statement_run(session, ast, responder);
 }
 

@@ -28,11 +28,11 @@ def refusal(connection, sql):
     return caught.value.args[0]
 
 
-def load(server, user, password, database, table):
+def load(server, user, password, database, table, **headers):
     proof = base64.b64encode(f"{user}:{password}".encode()).decode()
     web = http.client.HTTPConnection(HOST, server.http_port, timeout=60)
     path = f"/api/{database}/{table}/_stream_load"
-    web.request("PUT", path, b"5\n", {"Authorization": f"Basic {proof}"})
+    web.request("PUT", path, b"5\n", {"Authorization": f"Basic {proof}"} | headers)
     reply = web.getresponse()
     outcome = reply.status, json.load(reply)["Status"]
     web.close()
@@ -158,6 +158,17 @@ def test_listings_show_only_what_is_granted(root, database, name, user):
     for table in ["tables", "columns"]:
         sql = f"SELECT table_name FROM information_schema.{table} WHERE table_schema = '{database}'"
         assert listed(sql) == ["v"]
+    rows(root, "ALTER TABLE other ADD COLUMN c INT")
+    for sql in [
+        f"SHOW DATA FROM {database}.v",
+        f"SHOW ALTER TABLE COLUMN FROM {database}",
+        f"SELECT * FROM partitions('database' = '{database}', 'table' = 'other')",
+        f"SELECT * FROM information_schema.partitions WHERE table_schema = '{database}'",
+    ]:
+        assert "other" not in str(rows(user, sql))
+    user.select_db(database)
+    assert "other" in str(rows(root, "SHOW DATA"))
+    assert "other" not in str(rows(user, "SHOW DATA"))
     assert refusal(user, f"SHOW CREATE TABLE {database}.v") == 1142
     definitions = "SELECT view_definition FROM information_schema.views"
     assert not any(listed(definitions))
@@ -213,6 +224,8 @@ def test_loads_need_a_password_and_a_privilege(server, root, database, name):
     rows(root, f"GRANT LOAD_PRIV ON {database}.t TO {name}")
     assert load(server, name, PASSWORD, database, "t") == (200, "Success")
     assert load(server, name, PASSWORD, database, "other") == (200, "Fail")
+    peek = f"k = (SELECT count(*) FROM {database}.other)"
+    assert load(server, name, PASSWORD, database, "t", columns=f"x, {peek}") == (200, "Fail")
     rows(root, f"ALTER USER {name} ACCOUNT_LOCK")
     assert load(server, name, PASSWORD, database, "t") == (401, "Fail")
     assert rows(root, "SELECT k FROM t UNION ALL SELECT k FROM other ORDER BY k") == [(1,), (5,)]

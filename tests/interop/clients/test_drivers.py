@@ -1,7 +1,8 @@
-"""The drivers of Java, Go and JavaScript. Each program writes the sample row and a row of NULLs
+"""The drivers that run in programs of their own. Each writes the sample row and a row of NULLs
 through a server-side statement, and prints what it sees, one fact on each line."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -86,3 +87,8 @@ def node_program(run, installed):
 def test_node_mysql2(run, node_program, login):
     facts = observe(run, login, *node_program, HASHED_USER)
     assert facts["user"] == [[f"'{HASHED_USER}'@'%'"]]
+
+
+def test_mysql_connector_over_the_c_library(run, login):
+    facts = observe(run, login, sys.executable, HERE / "c_extension.py", *TEXTS)
+    assert facts["echo"] == [["7", "seven"]]

@@ -5,7 +5,10 @@ sources:
     tables:
       - name: sample
 models:
+  # The adapter keeps only the columns that are listed.
   - name: latest
     columns:
       - name: k
         data_tests: [unique, not_null]
+      - name: money
+      - name: day
