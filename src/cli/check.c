@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "engine/engine.h"
 #include "table/store.h"
 
 #include <errno.h>
@@ -27,7 +28,8 @@ Status check_run(const Options *options) {
         return fail(ER_FILE_NOT_FOUND, "'%s' is no data directory: its catalog.db: %s", directory,
                     strerror(errno));
     }
-    Budget budget = {.name = "half of the machine's memory", .limit_bytes = memory_available_bytes() / 2};
+    Budget budget = {.name = "half of the machine's memory",
+                     .limit_bytes = memory_available_bytes() / 2};
     Store *store = NULL;
     TRY(store_open(directory, &budget, &store));
     CheckTotals totals = store_check(store, print_fault);

@@ -257,9 +257,9 @@ static Status read_config(Subcommand subcommand, Arena *arena, Options *out) {
         status = fail(ER_ERROR_ON_READ, "%s", strerror(errno));
     }
     fclose(file);
-    return status == OK ? OK
-                        : fail(status, "%s, line %zu: %s", out->config_path, line_number,
-                               status_message());
+    return status == OK
+               ? OK
+               : fail(status, "%s, line %zu: %s", out->config_path, line_number, status_message());
 }
 
 bool options_name_a_server(const Options *options) {
@@ -308,7 +308,8 @@ void options_describe(Subcommand subcommand, FILE *out) {
         }
         int width =
             flag->short_name != NULL ? fprintf(out, "  %s,", flag->short_name) : fprintf(out, " ");
-        width += fprintf(out, " %s %s", flag->name, flag->value_name != NULL ? flag->value_name : "");
+        width +=
+            fprintf(out, " %s %s", flag->name, flag->value_name != NULL ? flag->value_name : "");
         fprintf(out, "%*s%s", 24 - width, "", flag->help);
         if (flag->initial != NULL) {
             fprintf(out, " (default: %s)", flag->initial);

@@ -29,7 +29,7 @@ typedef struct Options {
     ServerOptions server;
     RemoteOptions remote;
     const char *config_path; /* Or NULL. */
-    const char *script; /* Or NULL. */
+    const char *script;      /* Or NULL. */
     bool wants_help;
 } Options;
 

@@ -5,6 +5,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "engine/access/access.h"
+#include "engine/engine.h"
 #include "engine/session.h"
 #include "engine/state.h"
 #include "engine/statement/statement.h"
@@ -12,6 +13,7 @@
 #include "expr/expr.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
+#include "sql/ast.h"
 #include "sql/ast_access.h"
 #include "sql/ast_statement.h"
 #include "sql/lexer.h"
@@ -66,12 +68,12 @@ MUST_CHECK static Status prepare(Session *session, Bytes sql, Prepared **out) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(&session->engine->work);
     const char *database = session->query->database;
     Prepared *prepared = ARENA_NEW(arena, Prepared);
-    *prepared = (Prepared){
-        .arena = arena,
-        .sql = bytes_at(arena_text(arena, sql), sql.length),
-        .database = database != NULL ? arena_text(arena, bytes_of(database)) : NULL,
-        .parameter_count = ast->parameter_count,
-        .has_columns = ast->kind == STATEMENT_QUERY || ast->kind == STATEMENT_SHOW};
+    *prepared =
+        (Prepared){.arena = arena,
+                   .sql = bytes_at(arena_text(arena, sql), sql.length),
+                   .database = database != NULL ? arena_text(arena, bytes_of(database)) : NULL,
+                   .parameter_count = ast->parameter_count,
+                   .has_columns = ast->kind == STATEMENT_QUERY || ast->kind == STATEMENT_SHOW};
     TRY(arena_check(arena));
     arena = NULL;
     *out = prepared;
@@ -180,7 +182,8 @@ void prepared_clear(Session *session) {
     }
 }
 
-MUST_CHECK static Status define(Statement *statement, Prepared **link) {
+MUST_CHECK static Status define(Statement *statement, Prepared **link)
+{
     const AstPrepared *ast = &statement->ast->prepared;
     const Expr *text = NULL;
     TRY(plan_constant(statement->query, &statement->resolver, ast->text, &text));

@@ -197,7 +197,8 @@ Status session_parse(Session *session, Lexer *lexer, const AstStatement **out) {
         return has_secret ? withhold_quote(status) : status;
     }
     Bytes text = (*out)->text;
-    text = sql_without_secrets(arena, bytes_at(text.data, LESSER(text.length, DESCRIBED_BYTES_MAX)));
+    text =
+        sql_without_secrets(arena, bytes_at(text.data, LESSER(text.length, DESCRIBED_BYTES_MAX)));
     describe(session, text);
     LOG_VERBOSE(LOG_ENGINE, VERBOSE_EVENTS, "connection %" PRIu32 ": %.*s", session->id,
                 (int)LESSER(text.length, LOGGED_BYTES_MAX), (const char *)text.data);
@@ -281,7 +282,8 @@ Status session_kill(Session *killer, uint64_t id, bool is_query_only) {
         return fail(ER_NO_SUCH_THREAD, "Unknown thread id: %" PRIu64, id);
     }
     if (!access_sees_session(killer, session)) {
-        return fail(ER_KILL_DENIED, "Thread %" PRIu64 " is another user's: it takes ADMIN_PRIV", id);
+        return fail(ER_KILL_DENIED, "Thread %" PRIu64 " is another user's: it takes ADMIN_PRIV",
+                    id);
     }
     if (session->query != NULL) {
         query_cancel(session->query, ER_QUERY_INTERRUPTED);

@@ -11,7 +11,7 @@
 #include "server/site.h"
 #include "server/tls.h"
 
-#include <limits.h>
+#include <bits/local_lim.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

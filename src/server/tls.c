@@ -19,31 +19,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SSL_FUNCTIONS(each)                  \
-    each(TLS_server_method)                  \
-    each(SSL_CTX_new)                        \
-    each(SSL_CTX_free)                       \
-    each(SSL_CTX_ctrl)                       \
-    each(SSL_CTX_set_options)                \
-    each(SSL_CTX_set_num_tickets)            \
+#define SSL_FUNCTIONS(each)                      \
+    each(TLS_server_method)                      \
+    each(SSL_CTX_new)                            \
+    each(SSL_CTX_free)                           \
+    each(SSL_CTX_ctrl)                           \
+    each(SSL_CTX_set_options)                    \
+    each(SSL_CTX_set_num_tickets)                \
     each(SSL_CTX_set_default_passwd_cb_userdata) \
-    each(SSL_CTX_use_certificate_chain_file) \
-    each(SSL_CTX_use_PrivateKey_file)        \
-    each(SSL_CTX_check_private_key)          \
-    each(SSL_new)                            \
-    each(SSL_free)                           \
-    each(SSL_set_bio)                        \
-    each(SSL_set_accept_state)               \
-    each(SSL_read_ex)                        \
-    each(SSL_write_ex)                       \
-    each(SSL_get_error)                      \
-    each(BIO_new)                            \
-    each(BIO_s_mem)                          \
-    each(BIO_ctrl_pending)                   \
-    each(BIO_read_ex)                        \
-    each(BIO_write_ex)                       \
-    each(ERR_get_error)                      \
-    each(ERR_clear_error)                    \
+    each(SSL_CTX_use_certificate_chain_file)     \
+    each(SSL_CTX_use_PrivateKey_file)            \
+    each(SSL_CTX_check_private_key)              \
+    each(SSL_new)                                \
+    each(SSL_free)                               \
+    each(SSL_set_bio)                            \
+    each(SSL_set_accept_state)                   \
+    each(SSL_read_ex)                            \
+    each(SSL_write_ex)                           \
+    each(SSL_get_error)                          \
+    each(BIO_new)                                \
+    each(BIO_s_mem)                              \
+    each(BIO_ctrl_pending)                       \
+    each(BIO_read_ex)                            \
+    each(BIO_write_ex)                           \
+    each(ERR_get_error)                          \
+    each(ERR_clear_error)                        \
     each(ERR_reason_error_string)
 
 DEFINE_LIBRARY(ssl, "libssl.so.3", SSL_FUNCTIONS);

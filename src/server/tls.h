@@ -26,8 +26,8 @@ MUST_CHECK Status tls_open(const TlsIdentity *identity, TlsChannel **out);
 void tls_close(TlsChannel *channel);
 /* Takes bytes that came from the peer. */
 MUST_CHECK Status tls_feed(TlsChannel *channel, Bytes received);
-/* Gives a `count` of zero if it must be fed first. Appends what the peer must be sent, as during the
- * handshake, to `sealed`. */
+/* Gives a `count` of zero if it must be fed first. Appends what the peer must be sent, as during
+ * the handshake, to `sealed`. */
 MUST_CHECK Status tls_read(TlsChannel *channel, uint8_t *room, size_t room_bytes, Buffer *sealed,
                            size_t *count);
 MUST_CHECK Status tls_write(TlsChannel *channel, Bytes plain, Buffer *sealed);

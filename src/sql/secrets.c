@@ -7,7 +7,6 @@
 #include "sql/lexer.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 #include <strings.h>

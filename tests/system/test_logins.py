@@ -8,7 +8,6 @@ import socket
 import ssl
 import subprocess
 
-import pymysql
 import pytest
 
 from tests.support.credentials import make_certificate, native_hash

@@ -133,7 +133,9 @@ def test_each_execution_starts_afresh(wire, connection):
     for word, zone in [("a", "03"), ("b", "11")]:
         wire.query(f"SET @word = '{word}', time_zone = '+{zone}:00'")
         arguments = (TYPE.STRING, counted(word.encode()))
-        assert wire.execute(state, arguments, with_types=word == "a") == text_row(word + zone + word)
+        assert wire.execute(state, arguments, with_types=word == "a") == text_row(
+            word + zone + word
+        )
     assert wire.execute(clock)[0][:14] != wire.execute(clock)[0][:14]
     wire.query("USE information_schema")
     assert len(wire.execute(star)) == 1

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/access/accounts.h"
 #include "engine/describe/system_table.h"
+#include "engine/engine.h"
 #include "engine/session.h"
 #include "engine/state.h"
 #include "sql/privilege.h"

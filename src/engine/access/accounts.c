@@ -100,7 +100,8 @@ const Principal *accounts_match(const Accounts *accounts, const char *name, cons
         }
         size_t fit = closeness(user->host, address);
         /* A tie must fall the same way whatever the order of the list. */
-        if (fit > best_fit || (best != NULL && fit == best_fit && strcmp(user->host, best->host) > 0)) {
+        if (fit > best_fit ||
+            (best != NULL && fit == best_fit && strcmp(user->host, best->host) > 0)) {
             best = user;
             best_fit = fit;
         }

@@ -3,18 +3,22 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "engine/access/access.h"
 #include "engine/access/accounts.h"
 #include "engine/access/password.h"
 #include "engine/access/statements.h"
+#include "engine/engine.h"
 #include "engine/session.h"
 #include "engine/state.h"
 #include "engine/statement/statement.h"
+#include "sql/ast.h"
 #include "sql/ast_access.h"
 #include "sql/ast_statement.h"
 #include "sql/privilege.h"
+#include "table/store.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,5 +1,6 @@
 #include "engine/access/login.h"
 
+#include "base/bytes.h"
 #include "base/log.h"
 #include "base/status.h"
 #include "base/thread.h"

@@ -10,6 +10,7 @@
 #include "engine/access/password.h"
 #include "sql/privilege.h"
 #include "table/entries.h"
+#include "table/store.h"
 
 #include <stdbool.h>
 #include <stddef.h>

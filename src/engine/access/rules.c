@@ -10,6 +10,7 @@
 #include "sql/ast_definition.h"
 #include "sql/ast_show.h"
 #include "sql/ast_statement.h"
+#include "sql/ast_write.h"
 #include "sql/privilege.h"
 
 #include <stdbool.h>

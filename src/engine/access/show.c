@@ -124,8 +124,9 @@ static Listing list_users(Statement *statement) {
 
 MUST_CHECK static Status show_user(Statement *statement, AstPrincipal name) {
     const Identity *identity = &statement->session->identity;
-    const Principal *user =
-        name.name != NULL ? accounts_find(identity->accounts, name.name, name.host) : identity->user;
+    const Principal *user = name.name != NULL
+                                ? accounts_find(identity->accounts, name.name, name.host)
+                                : identity->user;
     if (user != identity->user) {
         TRY(access_require(statement->session, PRIVILEGE_GRANT, NULL, NULL));
     }
@@ -237,10 +238,10 @@ MUST_CHECK static Status list_table_grants(Listing *listing, const Subject *subj
     return list_level(listing, 2);
 }
 
-const SystemTable user_privileges_rows = {
-    .name = "user_privileges",
-    .heading = "GRANTEE,TABLE_CATALOG,PRIVILEGE_TYPE,IS_GRANTABLE",
-    .list = list_global_grants};
+const SystemTable user_privileges_rows = {.name = "user_privileges",
+                                          .heading =
+                                              "GRANTEE,TABLE_CATALOG,PRIVILEGE_TYPE,IS_GRANTABLE",
+                                          .list = list_global_grants};
 
 const SystemTable schema_privileges_rows = {
     .name = "schema_privileges",

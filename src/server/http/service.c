@@ -289,11 +289,12 @@ static Status converse(Conversation *conversation) {
                                                  .ptr_value = "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"};
     }
     struct MHD_Daemon *daemon = http.MHD_start_daemon(
-        MHD_USE_NO_LISTEN_SOCKET | MHD_USE_EPOLL | (conversation->has_tls ? MHD_USE_TLS : 0), 0, NULL, NULL, on_request, conversation,
-        MHD_OPTION_NOTIFY_COMPLETED, on_request_end, conversation, MHD_OPTION_NOTIFY_CONNECTION,
-        on_connection, conversation, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-        (size_t)CONNECTION_BUFFER_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS_MAX,
-        MHD_OPTION_ARRAY, tls_options, MHD_OPTION_END);
+        MHD_USE_NO_LISTEN_SOCKET | MHD_USE_EPOLL | (conversation->has_tls ? MHD_USE_TLS : 0), 0,
+        NULL, NULL, on_request, conversation, MHD_OPTION_NOTIFY_COMPLETED, on_request_end,
+        conversation, MHD_OPTION_NOTIFY_CONNECTION, on_connection, conversation,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BUFFER_BYTES,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS_MAX, MHD_OPTION_ARRAY, tls_options,
+        MHD_OPTION_END);
     if (daemon == NULL) {
         return fail(ER_OUT_OF_RESOURCES, "libmicrohttpd did not start");
     }

@@ -74,10 +74,9 @@ MUST_CHECK static Status read_moment(Reader *reader, bool is_date, Argument *out
     }
     int64_t days = calendar_days(date);
     int64_t seconds = (((((days * 24) + hour) * 60) + minute) * 60) + second;
-    *out = (Argument){
-        .type = is_date ? type_of(TYPE_DATE)
-                        : type_datetime(fraction_us > 0 ? DATETIME_SCALE_MAX : 0),
-        .value.integer = is_date ? days : (seconds * US_PER_SECOND) + fraction_us};
+    *out = (Argument){.type = is_date ? type_of(TYPE_DATE)
+                                      : type_datetime(fraction_us > 0 ? DATETIME_SCALE_MAX : 0),
+                      .value.integer = is_date ? days : (seconds * US_PER_SECOND) + fraction_us};
     return OK;
 }
 

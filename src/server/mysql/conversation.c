@@ -15,8 +15,9 @@
 
 SessionState conversation_state(const Conversation *conversation) {
     const Session *session = conversation->session;
-    return (SessionState){.flags = (session_settings(session)->autocommit ? SERVER_AUTOCOMMIT : 0) |
-                                   (session_is_in_transaction(session) ? SERVER_IN_TRANSACTION : 0)};
+    return (SessionState){.flags =
+                              (session_settings(session)->autocommit ? SERVER_AUTOCOMMIT : 0) |
+                              (session_is_in_transaction(session) ? SERVER_IN_TRANSACTION : 0)};
 }
 
 static Status send_columns(void *context, const ResultColumn *columns, size_t column_count) {

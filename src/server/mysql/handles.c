@@ -14,11 +14,11 @@
 #include "server/mysql/reply.h"
 #include "server/mysql/rows.h"
 #include "server/mysql/wire.h"
+#include "server/site.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 enum {
     EXECUTE_UNUSED_BYTES = 5 /* The kind of cursor, and a count that is always 1. */

@@ -8,6 +8,7 @@
 #include "server/mysql/authenticate.h"
 #include "server/mysql/columns.h"
 #include "server/mysql/conversation.h"
+#include "server/mysql/reply.h"
 #include "server/mysql/wire.h"
 #include "server/site.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/budget.h"
+#include "base/buffer.h"
 #include "base/status.h"
 #include "plan/plan.h"
 #include "server/mysql/reply.h"
@@ -13,7 +14,6 @@
 #include "vector/nested.h"
 #include "vector/vector.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

@@ -91,8 +91,8 @@ Status wire_start_tls(Wire *wire, const TlsIdentity *identity) {
     TRY(tls_open(identity, &wire->tls));
     wire->sealed.budget = wire->output.budget;
     /* The client does not wait, so its first record may have been read already. */
-    Bytes early = bytes_at(wire->input.data + wire->consumed_bytes,
-                           wire->input.size - wire->consumed_bytes);
+    Bytes early =
+        bytes_at(wire->input.data + wire->consumed_bytes, wire->input.size - wire->consumed_bytes);
     wire->input.size = wire->consumed_bytes;
     return tls_feed(wire->tls, early);
 }
@@ -224,8 +224,8 @@ Status wire_flush(Wire *wire) {
         return send_queue(wire, &wire->output);
     }
     /* A part of a message that is sealed cannot be taken back. */
-    wire->is_broken = wire->is_broken ||
-                      tls_write(wire->tls, buffer_bytes(&wire->output), &wire->sealed) != OK;
+    wire->is_broken =
+        wire->is_broken || tls_write(wire->tls, buffer_bytes(&wire->output), &wire->sealed) != OK;
     remove_bytes(&wire->output, 0, wire->output.size);
     return send_queue(wire, &wire->sealed);
 }

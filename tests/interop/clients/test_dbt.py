@@ -1,10 +1,11 @@
 """A dbt-doris project with a table, a view and an incremental model."""
 
+import json
 import shutil
 from decimal import Decimal
 from pathlib import Path
 
-from tests.interop.clients.samples import TEXTS
+from tests.interop.clients.samples import COLUMNS, TEXTS
 from tests.support.server import rows
 
 PROGRAM = Path("build/venv/dbt/bin/dbt").resolve()
@@ -28,7 +29,8 @@ def test_models_are_built_and_built_again(run, login, connection, tmp_path):
     assert rows(connection, "SELECT k, money FROM latest ORDER BY k") == [(1, 2.5), (2, 4)]
 
     dbt("docs", "generate")
-    assert '"row_count"' in (project / "target/catalog.json").read_text()
+    [source] = json.loads((project / "target/catalog.json").read_text())["sources"].values()
+    assert list(source["columns"]) == list(COLUMNS)
 
     failed = dbt("run", "--select", "totals", "--vars", "summed: absent", check=False)
     assert failed.returncode == 1
