@@ -13,7 +13,6 @@
 #include "types/type.h"
 #include "vector/vector.h"
 
-#include <mariadb/mariadb_com.h>
 #include <mariadb/mysql.h>
 #include <stdatomic.h>
 #include <stdbool.h>
