@@ -13,6 +13,7 @@
 #include "types/type.h"
 #include "vector/vector.h"
 
+// IWYU pragma: no_include <mariadb/mariadb_com.h>
 #include <mariadb/mysql.h>
 #include <stdatomic.h>
 #include <stdbool.h>

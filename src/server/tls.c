@@ -6,11 +6,12 @@
 #include "base/memory.h"
 #include "base/status.h"
 
+// IWYU pragma: no_include <openssl/ssl3.h>
 #include <errno.h>
 #include <openssl/bio.h>
 #include <openssl/err.h>
 #include <openssl/prov_ssl.h>
-#include <openssl/ssl.h>
+#include <openssl/ssl.h> // IWYU pragma: keep
 #include <openssl/types.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -75,7 +75,8 @@ def test_a_switch_of_method(server, user, offered, asked, password):
             assert wire.read()[0] == 0 or wire.read()[0] == 0
             assert_is(wire, user)
         else:
-            pytest.raises(Refusal, wire.read).match(r"^1045")
+            with pytest.raises(Refusal, match=r"^1045"):
+                wire.read()
 
 
 def seal(wire, password, folder):
@@ -97,7 +98,8 @@ def test_full_authentication(server, certificate, tmp_path, way, password):
             wire.read()
             assert_is(wire, "hashed")
         else:
-            pytest.raises(Refusal, wire.read).match(r"^1045")
+            with pytest.raises(Refusal, match=r"^1045"):
+                wire.read()
 
 
 def test_a_change_of_user_starts_anew_or_ends_the_connection(server):
@@ -108,9 +110,12 @@ def test_a_change_of_user_starts_anew_or_ends_the_connection(server):
         wire.change_user("plain", PASSWORD)
         assert_is(wire, "plain")
         assert wire.query("SELECT @a, database()") == [b"\xfb\xfb"]
-        pytest.raises(Refusal, wire.execute, handle).match(r"^1243")
-        pytest.raises(Refusal, wire.change_user, "locked", PASSWORD).match(r"^3118")
-        pytest.raises(EOFError, wire.read)
+        with pytest.raises(Refusal, match=r"^1243"):
+            wire.execute(handle)
+        with pytest.raises(Refusal, match=r"^3118"):
+            wire.change_user("locked", PASSWORD)
+        with pytest.raises(EOFError):
+            wire.read()
 
 
 def test_long_messages_through_tls(server, certificate):
@@ -127,7 +132,8 @@ def test_tls_can_be_required_on_both_ports(binary, certificate, tmp_path):
     server.start()
     try:
         with Wire(server) as wire:
-            pytest.raises(Refusal, wire.log_in).match(r"^3159")
+            with pytest.raises(Refusal, match=r"^3159"):
+                wire.log_in()
         with Wire(server, certificate[0]) as wire:
             wire.log_in()
             wire.query("CREATE DATABASE db")
