@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/status.h"
 #include "catalog/catalog.h"
+#include "catalog/sqlite_log.h"
 #include "catalog/sqlite_vfs.h"
 #include "io/file_system.h"
 
@@ -226,6 +227,7 @@ static const CatalogBackEnd SQLITE_BACK_END = {
 
 MUST_CHECK static Status connect(SqliteCatalog *catalog, bool may_create) {
     Arena *arena = catalog->arena;
+    TRY(catalog_log_check(catalog->vfs.files, arena_printf(arena, "%s-wal", catalog->path)));
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     TRY(check(catalog,
               sqlite3_open_v2(catalog->path, &catalog->connection, flags, catalog->vfs.name)));

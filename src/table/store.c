@@ -30,7 +30,6 @@ typedef struct Opening {
     Store *store;
     Arena *arena;
     LIST(uint64_t) file_ids;
-    bool is_settled;
 } Opening;
 
 uint64_t store_new_id(Store *store) {
@@ -91,22 +90,10 @@ static bool is_orphan(const Opening *opening, const char *name, SegmentFile kind
                    order_by_leading_number) == NULL;
 }
 
-/* The last process may have died between writing a commit and syncing it. What that commit let go
- * of is needed again if the power then fails, so one more commit goes first and syncs them both.
- * The first commit of a process is never empty, as it reserves ids. */
-static void settle_catalog(Opening *opening) {
-    CLEANUP(commit_free) Commit commit = commit_create(opening->store);
-    if (!opening->is_settled && commit_run(&commit) != OK) {
-        LOG_WARNING(LOG_TABLE, "Cannot sync the catalog: %s", status_message());
-    }
-    opening->is_settled = true;
-}
-
-static void remove_orphans(Opening *opening, const FileNames *names) {
+static void remove_orphans(const Opening *opening, const FileNames *names) {
     const SegmentHome *home = &opening->store->home;
     LIST_EACH (name, names) {
         if (is_orphan(opening, *name, FILE_OF_SEGMENT)) {
-            settle_catalog(opening);
             LOG_VERBOSE(LOG_TABLE, VERBOSE_EVENTS, "Removing %s, which no commit names", *name);
             discard_file(home->files,
                          arena_printf(opening->arena, "%s/%s", home->directory, *name));

@@ -47,6 +47,7 @@ typedef struct Specimen {
     Column values;
     uint32_t *order; /* Or NULL. */
     Buffer image;
+    uint64_t fingerprint;
     uint64_t seed;
 } Specimen;
 
@@ -86,13 +87,20 @@ static Status append_piece(void *image, Bytes piece, bool is_last) {
     return buffer_append(image, piece.data, piece.length);
 }
 
+static Status give_values(const void *values, size_t position, Column *scratch, Vector *out) {
+    (void)position;
+    (void)scratch;
+    *out = column_vector(values);
+    return OK;
+}
+
 MUST_CHECK static Status write_image(Specimen *specimen, Budget *budget) {
-    Vector vector = column_vector(&specimen->values);
-    Batch rows = {.columns = &vector, .column_count = 1, .row_count = specimen->values.row_count};
-    SegmentInput input = {SEGMENT_ID, &rows, &(uint32_t){COLUMN_ID}, specimen->order};
+    SegmentInput input = {specimen->values.row_count, 1, &(uint32_t){COLUMN_ID}, give_values,
+                          &specimen->values, specimen->order};
     Query *query = query_create(budget, NULL);
     specimen->image.size = 0;
-    Status status = segment_write(query, &input, (SegmentSink){append_piece, &specimen->image});
+    Status status = segment_write(query, SEGMENT_ID, &input,
+                                  (SegmentSink){append_piece, &specimen->image}, &specimen->fingerprint);
     query_destroy(query);
     return status;
 }
@@ -128,10 +136,8 @@ static void discard(Specimen *specimen) {
 
 static Segment *open_image(Specimen *specimen, size_t length) {
     SegmentFacts facts = {SEGMENT_ID, specimen->values.row_count, specimen->image.size,
-                          bytes_at(specimen->image.data, length)};
-    Segment *segment = NULL;
-    assert_ok(segment_open(&specimen->home, &facts, &segment));
-    return segment;
+                          specimen->fingerprint, bytes_at(specimen->image.data, length)};
+    return segment_open(&specimen->home, &facts);
 }
 
 static Value wanted_value(const Specimen *specimen, const Vector *values, size_t row) {
@@ -168,8 +174,8 @@ static void check_reads(Specimen *specimen, ColumnReader *reader, size_t row_cou
             column_reader_read(reader, is_listed ? rows : NULL, first, count, &scratch, &found));
         for (size_t i = 0; i < count; i++) {
             Value wanted = wanted_value(specimen, &values, (reader->group * GROUP_ROWS) + rows[i]);
-            check_value(values.layout, vector_value(&found, i), wanted,
-                        &reader->column->zones[reader->group]);
+            Bounds zone = column_reader_zone(reader);
+            check_value(values.layout, vector_value(&found, i), wanted, &zone);
         }
     }
     column_free(&scratch);
@@ -206,10 +212,10 @@ static void check_mask(Specimen *specimen, ColumnReader *reader, size_t row_coun
 static void check_segment(Specimen *specimen) {
     static const char *const isas[] = {"baseline", "avx2", "auto"};
     Segment *segment = open_image(specimen, specimen->image.size);
-    ColumnReader reader = {0};
+    ColumnReader reader = {.wanted = {COLUMN_ID, specimen->values.layout}};
     for (size_t group = 0; group < group_count_of(specimen->values.row_count); group++) {
         size_t row_count = group_rows_of(specimen->values.row_count, group);
-        assert_ok(column_reader_seek(&reader, segment, COLUMN_ID, specimen->values.layout, group));
+        assert_ok(column_reader_seek(&reader, segment, group, NULL));
         check_reads(specimen, &reader, row_count);
         for (size_t isa = 0; isa < COUNT_OF(isas); isa++) {
             assert_ok(cpu_limit_isa(isas[isa]));
@@ -242,18 +248,17 @@ static void every_layout_reads_back(void **state) {
 MUST_CHECK static Status read_whole(Specimen *specimen, size_t length, double *distinct_count) {
     Segment *segment = open_image(specimen, length);
     Column copy = column_create(specimen->values.layout, NULL);
-    ColumnReader reader = {0};
-    CachedPage *sketch = NULL;
-    Status status = column_reader_seek(&reader, segment, COLUMN_ID, copy.layout, 0);
+    ColumnReader reader = {.wanted = {COLUMN_ID, specimen->values.layout}};
+    Sketch sketch = {0};
+    Status status = column_reader_seek(&reader, segment, 0, NULL);
     if (status == OK) {
         status = column_reader_copy(&reader, NULL, specimen->values.row_count, &copy);
     }
     if (status == OK) {
-        status =
-            segment_pin(segment, reader.column, &reader.column->sketch, PAGE_OF_SKETCH, &sketch);
+        status = column_reader_add_sketch(&reader, &sketch);
     }
-    *distinct_count = status == OK ? sketch_estimate(cached_page_contents(sketch)) : 0;
-    page_cache_unpin(&sketch);
+    *distinct_count = status == OK ? sketch_estimate(&sketch) : 0;
+    assert_int_equal(segment_verify(segment), status);
     column_reader_close(&reader);
     column_free(&copy);
     segment_release(segment);

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "base/status.h"
+#include "base/thread.h"
 #include "io/file_system.h"
 #include "support/random.h"
 
@@ -34,6 +35,8 @@ typedef struct OpenNode {
 } OpenNode;
 
 static struct {
+    Mutex lock;
+    size_t capacity_bytes; /* Zero for no limit. */
     Node nodes[NODES_MAX];
     size_t node_count;
     bool is_armed;
@@ -91,6 +94,7 @@ static const char *name_within(const Node *node, const char *directory) {
 }
 
 static Status open_file(const FileSystem *system, const char *path, FileMode mode, File **out) {
+    LOCK_GUARD(&disk.lock);
     Node *node = find_node(path);
     ASSERT(node == NULL || mode != FILE_CREATE);
     if (node == NULL && mode == FILE_READ) {
@@ -114,6 +118,7 @@ static void close_file(File *file) {
 }
 
 static Status read_file(File *file, uint64_t offset, size_t length, void *out, size_t *read_bytes) {
+    LOCK_GUARD(&disk.lock);
     const Buffer *contents = &node_of(file)->contents;
     *read_bytes = offset < contents->size ? LESSER(length, contents->size - offset) : 0;
     if (*read_bytes > 0) {
@@ -123,8 +128,14 @@ static Status read_file(File *file, uint64_t offset, size_t length, void *out, s
 }
 
 static Status write_file(File *file, uint64_t offset, Bytes data) {
+    LOCK_GUARD(&disk.lock);
     TRY(allow_change(file->path));
     Buffer *contents = &node_of(file)->contents;
+    if (disk.capacity_bytes > 0 && offset + data.length > contents->size &&
+        fragile_disk_used_bytes() + offset + data.length - contents->size > disk.capacity_bytes) {
+        disk.has_struck = true;
+        return fail(ER_DISK_FULL, "No room for '%s'", file->path);
+    }
     set_size(contents, GREATER(contents->size, offset + data.length));
     memcpy(contents->data + offset, data.data, data.length);
     return OK;
@@ -135,17 +146,20 @@ static void start_write_back(File *file, uint64_t offset, size_t length) {
 }
 
 static Status sync_file(File *file) {
+    LOCK_GUARD(&disk.lock);
     TRY(allow_change(file->path));
     copy_contents(&node_of(file)->durable, &node_of(file)->contents);
     return OK;
 }
 
 static Status measure_file(File *file, uint64_t *out) {
+    LOCK_GUARD(&disk.lock);
     *out = node_of(file)->contents.size;
     return OK;
 }
 
 static Status truncate_file(File *file, uint64_t size_bytes) {
+    LOCK_GUARD(&disk.lock);
     TRY(allow_change(file->path));
     set_size(&node_of(file)->contents, size_bytes);
     return OK;
@@ -156,16 +170,45 @@ static Status lock_file(File *file) {
     return OK;
 }
 
+static Status map_file(File *file, Bytes *out) {
+    LOCK_GUARD(&disk.lock);
+    const Buffer *contents = &node_of(file)->contents;
+    if (contents->size == 0) {
+        return fail(ER_ERROR_ON_READ, "Cannot map '%s', which is empty", file->path);
+    }
+    *out = bytes_at(memcpy(heap_allocate(contents->size), contents->data, contents->size),
+                    contents->size);
+    return OK;
+}
+
+static void unmap_file(Bytes mapping) {
+    free((void *)mapping.data);
+}
+
 static bool exists(const char *path) {
+    LOCK_GUARD(&disk.lock);
     return find_node(path) != NULL;
 }
 
 static Status remove_file(const char *path) {
+    LOCK_GUARD(&disk.lock);
     TRY(allow_change(path));
     Node *node = find_node(path);
     if (node != NULL) {
         node->is_named = false;
     }
+    return OK;
+}
+
+static Status rename_file(const char *path, const char *new_path) {
+    LOCK_GUARD(&disk.lock);
+    TRY(allow_change(path));
+    Node *replaced = find_node(new_path);
+    if (replaced != NULL) {
+        replaced->is_named = false;
+    }
+    Node *node = find_node(path);
+    snprintf(node->path, sizeof node->path, "%s", new_path);
     return OK;
 }
 
@@ -175,6 +218,7 @@ static Status make_directory(const char *path) {
 }
 
 static Status sync_directory(const char *path) {
+    LOCK_GUARD(&disk.lock);
     TRY(allow_change(path));
     for (Node *node = disk.nodes; node < disk.nodes + disk.node_count; node++) {
         if (name_within(node, path) != NULL) {
@@ -185,6 +229,7 @@ static Status sync_directory(const char *path) {
 }
 
 static Status list(const char *path, Arena *arena, FileNames *out) {
+    LOCK_GUARD(&disk.lock);
     for (const Node *node = disk.nodes; node < disk.nodes + disk.node_count; node++) {
         if (node->is_named && name_within(node, path) != NULL) {
             LIST_PUSH(arena, out, name_within(node, path));
@@ -203,8 +248,11 @@ const FileSystem fragile_disk = {
     .size = measure_file,
     .truncate = truncate_file,
     .lock = lock_file,
+    .map = map_file,
+    .unmap = unmap_file,
     .exists = exists,
     .remove = remove_file,
+    .rename = rename_file,
     .make_directory = make_directory,
     .sync_directory = sync_directory,
     .list = list,
@@ -225,7 +273,20 @@ void fragile_disk_fail_after(size_t change_count, bool is_lasting) {
     disk.changes_left = change_count;
 }
 
+void fragile_disk_fill_at(size_t capacity_bytes) {
+    disk.capacity_bytes = capacity_bytes;
+}
+
+size_t fragile_disk_used_bytes(void) {
+    size_t used_bytes = 0;
+    for (const Node *node = disk.nodes; node < disk.nodes + disk.node_count; node++) {
+        used_bytes += node->is_named ? node->contents.size : 0;
+    }
+    return used_bytes;
+}
+
 bool fragile_disk_repair(void) {
+    disk.capacity_bytes = 0;
     bool has_struck = disk.has_struck;
     disk.is_armed = false;
     disk.has_struck = false;
