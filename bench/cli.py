@@ -11,7 +11,9 @@ from bench.drivers import DRIVERS, Settings
 from bench.report import Report
 from bench.runner import Runner
 from bench.workload import GENERATORS, OWN_WORKLOAD, TPCDS, Workload
+from bench.writes_report import WritesReport
 
+WRITES = "writes"  # It has measures of its own.
 MEASURES = ["load", "queries", "lookup", "start", "threads", "scaling", "memory"]
 
 
@@ -22,7 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--folder", type=Path, default="../shared/bench", help="holds tpch/, hits/ and hits.py")
     add("--data", type=Path, default="build/bench/data", help="where generated files are kept")
     add("--work", type=Path, default="build/bench", help="where databases and results are kept")
-    add("--workloads", nargs="+", choices=list(GENERATORS), help="by default, all that are found")
+    add("--workloads", nargs="+", choices=[*GENERATORS, WRITES], help="by default, all that are found")
     add("--engines", nargs="+", choices=list(DRIVERS), default=list(DRIVERS))
     add("--measures", nargs="+", choices=MEASURES, default=MEASURES)
     add("--queries", nargs="+", type=int, default=[], metavar="N", help="counted from 1")
@@ -38,6 +40,8 @@ def parse_arguments() -> argparse.Namespace:
 def find_workloads(arguments: argparse.Namespace) -> list[Workload]:
     workloads = []
     for name in arguments.workloads or GENERATORS:
+        if name == WRITES:
+            continue
         folder = (Path(__file__).parent if name == OWN_WORKLOAD else arguments.folder) / name
         if folder.is_dir() or name == TPCDS:
             workloads.append(Workload(name, folder, arguments.data.resolve(), arguments.size))
@@ -69,5 +73,8 @@ def main() -> int:
                 getattr(report, measure)(workload)
         finally:
             runner.clean_up()
+    if WRITES in (arguments.workloads or [WRITES]):
+        report.engines = arguments.engines
+        WritesReport(report, arguments.data.resolve(), arguments.size).measure()
     report.finish()
     return 1 if report.faults else 0

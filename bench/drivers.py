@@ -62,35 +62,35 @@ class Dory:
         flags = ["--threads", str(settings.threads)]
         if settings.memory_limit:
             flags += ["--memory-limit", settings.memory_limit]
-        self._server = ServerProcess(settings.binary, folder, flags)
-        is_new = not self._server.data.exists()
-        self._server.start()
-        self.server_pid: int | None = self._server.process.pid
+        self.server = ServerProcess(settings.binary, folder, flags)
+        is_new = not self.server.data.exists()
+        self.server.start()
+        self.server_pid: int | None = self.server.process.pid
         try:
-            self._connection = MySQLdb.connect(
-                host=HOST, port=self._server.mysql_port, user="root", charset="utf8mb4", conv={}
+            self.connection = MySQLdb.connect(
+                host=HOST, port=self.server.mysql_port, user="root", charset="utf8mb4", conv={}
             )
-            self._connection.autocommit(True)
+            self.connection.autocommit(True)
             if is_new:
                 self.execute("CREATE DATABASE bench")
-            self._connection.select_db("bench")
+            self.connection.select_db("bench")
         except MySQLdb.Error:
-            self._server.stop()
+            self.server.stop()
             raise
-        self.version = str(self._connection.get_server_info())
+        self.version = str(self.connection.get_server_info())
 
     def load(self, table: Table) -> None:
         self.execute(table.ddl)
         headers = {"column_separator": f"\\x{ord(table.separator):02x}"}
         if table.padded:
             headers["columns"] = ",".join([*(column.name for column in table.columns), "padding"])
-        reply = self._server.load_file("bench", table.name, table.path, headers)
+        reply = self.server.load_file("bench", table.name, table.path, headers)
         if reply["Status"] != "Success":
             raise RuntimeError(f"loading {table.name}: {reply['Message']}")
 
     def execute(self, sql: str) -> Callable[[], Answer]:
-        self._connection.query(sql)
-        result = self._connection.store_result()
+        self.connection.query(sql)
+        result = self.connection.store_result()
         rows = result.fetch_row(0) if result else ()
 
         def answer() -> Answer:
@@ -106,12 +106,12 @@ class Dory:
         return cell.decode(errors="replace") if isinstance(cell, bytes) else cell
 
     def stored_bytes(self) -> int:
-        return folder_bytes(self._server.data)
+        return folder_bytes(self.server.data)
 
     def close(self) -> None:
-        self._connection.close()
-        if status := self._server.stop():
-            raise RuntimeError(f"Dory exited with status {status}:\n{self._server.log()[-2000:]}")
+        self.connection.close()
+        if status := self.server.stop():
+            raise RuntimeError(f"Dory exited with status {status}:\n{self.server.log()[-2000:]}")
 
 
 class DuckDB:
@@ -121,7 +121,7 @@ class DuckDB:
         import duckdb
 
         self._path = folder / "bench.duckdb"
-        self._connection = duckdb.connect(self._path, config={"threads": settings.threads})
+        self.connection = duckdb.connect(self._path, config={"threads": settings.threads})
         self.execute("SET enable_progress_bar = false")
         self.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")  # As in Doris.
         self.version = str(duckdb.__version__)
@@ -143,14 +143,14 @@ class DuckDB:
         self.execute("CHECKPOINT")
 
     def execute(self, sql: str, parameters: Sequence[object] = ()) -> Callable[[], Answer]:
-        rows = self._connection.execute(sql, parameters).fetchall()
-        return lambda: Answer([field[0] for field in self._connection.description], rows)
+        rows = self.connection.execute(sql, parameters).fetchall()
+        return lambda: Answer([field[0] for field in self.connection.description], rows)
 
     def stored_bytes(self) -> int:
         return self._path.stat().st_size
 
     def close(self) -> None:
-        self._connection.close()
+        self.connection.close()
 
 
 CLICKHOUSE_TYPES = {

@@ -33,7 +33,7 @@ def mean_ratio(seconds: Mapping[int, float], others: Mapping[int, float]) -> flo
 
 @dataclass
 class Report:
-    """Each public method but `finish` takes the measure of its name on one workload."""
+    """A method that is named for a measure takes it on one workload."""
 
     runner: Runner
     engines: Sequence[str]
@@ -41,10 +41,10 @@ class Report:
     faults: list[str] = field(default_factory=list)
     _dory_runs: dict[str, QueryRun] = field(default_factory=dict)
 
-    def _at_most(self, name: str, value: float, target: float) -> None:
+    def at_most(self, name: str, value: float, target: float) -> None:
         self.figures.append([name, f"{value:.2f}", f"<= {target}", _verdict(value <= target)])
 
-    def _at_least(self, name: str, value: float, target: float) -> None:
+    def at_least(self, name: str, value: float, target: float) -> None:
         self.figures.append([name, f"{value:.2f}", f">= {target}", _verdict(value >= target)])
 
     def _peers(self) -> list[str]:
@@ -76,8 +76,8 @@ class Report:
         if peers := [loads[peer] for peer in self._peers()]:
             speed = min(peer.seconds for peer in peers) / loads["dory"].seconds
             size = loads["dory"].stored_bytes / min(peer.stored_bytes for peer in peers)
-            self._at_least(f"{workload.label}: load speed over the faster peer's", speed, 1.5)
-            self._at_most(f"{workload.label}: size over the smaller peer's", size, 1.0)
+            self.at_least(f"{workload.label}: load speed over the faster peer's", speed, 1.5)
+            self.at_most(f"{workload.label}: size over the smaller peer's", size, 1.0)
 
     def queries(self, workload: Workload) -> None:
         runs = {
@@ -95,10 +95,10 @@ class Report:
         if peers := self._peers():
             mean = max(mean_ratio(ours, seconds[peer]) for peer in peers)
             target = 1.0 if workload.name == TPCDS else 0.7
-            self._at_most(f"{workload.label}: geometric mean over the faster peer's", mean, target)
+            self.at_most(f"{workload.label}: geometric mean over the faster peer's", mean, target)
         if ratios:
             worst = max(ratios, key=ratios.__getitem__)
-            self._at_most(
+            self.at_most(
                 f"{workload.label}: worst query ({worst}) over DuckDB's", ratios[worst], 1.5
             )
 
@@ -111,7 +111,7 @@ class Report:
         if "duckdb" not in self._peers():
             return
         ours, duck = timings["dory"], timings["duckdb"]
-        self._at_most("lookup by key prefix over DuckDB's", ours.seconds / duck.seconds, 1.0)
+        self.at_most("lookup by key prefix over DuckDB's", ours.seconds / duck.seconds, 1.0)
         for answer, wanted in zip(ours.answers, duck.answers, strict=True):
             pairs = zip(sorted(answer.rows), sorted(wanted.rows), strict=False)
             if len(answer.rows) != len(wanted.rows) or not all(same_row(answer, *p) for p in pairs):
@@ -131,7 +131,7 @@ class Report:
         if "duckdb" in self._peers():
             for index, name in enumerate(("start to first answer", "idle memory")):
                 ratio = starts["dory"][index] / starts["duckdb"][index]
-                self._at_most(f"{workload.label}: {name} over DuckDB's", ratio, 1.5)
+                self.at_most(f"{workload.label}: {name} over DuckDB's", ratio, 1.5)
 
     def threads(self, workload: Workload) -> None:
         settings = self.runner.settings
@@ -142,7 +142,7 @@ class Report:
         usual = {number: best.every for number, best in times.items()}
         _print_pair(f"{workload.label}: Dory by threads", "1", single, str(settings.threads), usual)
         name = f"{workload.label}: speed-up from 1 thread to {settings.threads}"
-        self._at_least(name, mean_ratio(single, usual), 1.7)
+        self.at_least(name, mean_ratio(single, usual), 1.7)
         ceiling = geometric_mean(2 * best.one / best.two_servers for best in times.values())
         name = f"{workload.label}: the same from a second server, on a thread each"
         self.figures.append([name, f"{ceiling:.2f}", "", ""])
@@ -154,7 +154,7 @@ class Report:
         tenth.generate()
         whole, small = self._usual_run(workload).seconds(), self._usual_run(tenth).seconds()
         _print_pair(f"{workload.label}: Dory by data size", "whole", whole, "tenth", small)
-        self._at_most(f"{workload.label}: time for 10 times the data", mean_ratio(whole, small), 12)
+        self.at_most(f"{workload.label}: time for 10 times the data", mean_ratio(whole, small), 12)
 
     def memory(self, workload: Workload) -> None:
         if "dory" not in self.engines or workload.name != "tpch":
@@ -169,7 +169,7 @@ class Report:
         _print_pair(title, "limited", run.seconds(), "free", self._usual_run(workload).seconds())
         for name, peak_bytes in (("loading", load.peak_bytes), ("querying", run.peak_bytes)):
             name = f"{workload.label}: peak RSS {name} ({peak_bytes // MIB} MiB) over {limit}"
-            self._at_most(name, peak_bytes / MIB / MEMORY_LIMIT_MIB, 1.15)
+            self.at_most(name, peak_bytes / MIB / MEMORY_LIMIT_MIB, 1.15)
 
     def finish(self) -> None:
         if self.figures:

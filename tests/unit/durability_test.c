@@ -98,7 +98,7 @@ static Status ignore_completion(void *context, const Completion *completion) {
 MUST_CHECK static Status run(const char *sql) {
     static const Responder responder = {ignore_columns, add_to_digest, ignore_completion, NULL};
     Session *session = NULL;
-    assert_ok(session_open(engine, &(Client){.address = "local"}, &session));
+    assert_ok(session_open(engine, &(Client){.host = "local", .address = "local"}, &session));
     session_log_in_as_owner(session);
     Status status = session_execute(session, bytes_of(sql), &responder);
     session_close(session);
