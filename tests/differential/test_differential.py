@@ -75,8 +75,8 @@ def test_differential(server, database, tmp_path, seed):
             sql, is_ordered = maker.statement()
             try:
                 wanted = oracle.execute(for_duckdb(sql)).fetchall()
-            except duckdb.InternalException:
-                continue  # It trips on a few windows in correlated subqueries.
+            except (duckdb.InternalException, duckdb.ConversionException):
+                continue  # DuckDB itself fails on a few queries in ten thousand.
             for name in ("default", draw.choice(list(VARIANTS)[1:])):
                 with VARIANTS[name].applied(connection):
                     fault = difference(connection, sql, wanted, oracle.description, is_ordered)
