@@ -93,7 +93,9 @@ def test_percentiles_are_exact(connection):
     values = [generator.choice([3, generator.randrange(-999, 999)]) for _ in range(3000)]
     quantiles = [tenth / 10 for tenth in range(1, 10)]
     calls = ", ".join(f"percentile(v, {quantile})" for quantile in quantiles)
-    found = rows(connection, f"SELECT {calls} FROM (SELECT 1) s LATERAL VIEW explode({values}) t AS v")
+    found = rows(
+        connection, f"SELECT {calls} FROM (SELECT 1) s LATERAL VIEW explode({values}) t AS v"
+    )
     expected = statistics.quantiles(values, n=10, method="inclusive")
     assert [float(cell) for cell in found[0]] == pytest.approx(expected)
 

@@ -43,7 +43,12 @@ def test_arrays_sort_by_their_elements(connection):
 
 def test_bitmaps_are_sets(connection):
     generator = random.Random(3)
-    operations = {"or": operator.or_, "and": operator.and_, "xor": operator.xor, "not": operator.sub}
+    operations = {
+        "or": operator.or_,
+        "and": operator.and_,
+        "xor": operator.xor,
+        "not": operator.sub,
+    }
     for _ in range(60):
         sets = [
             {

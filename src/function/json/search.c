@@ -1,11 +1,8 @@
 /* json_search, which goes from values back to their paths. */
 #include "base/buffer.h"
 #include "base/bytes.h"
-#include "base/int128.h"
-#include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
 #include "function/scalar/text/like.h"
 #include "function/workspace.h"
@@ -20,7 +17,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 typedef struct Search {
     const LikePattern *pattern;

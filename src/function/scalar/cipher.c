@@ -1,20 +1,14 @@
 /* AES, with keys and modes as MySQL has them. */
-#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/library.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
-#include "function/families.h"
 #include "function/function.h"
-#include "function/workspace.h"
-#include "io/output.h"
-#include "types/packed/items.h"
-#include "types/type.h"
-#include "types/value.h"
 
 #include <openssl/evp.h>
+#include <openssl/types.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,4 @@
 /* Functions of the session, and those whose value differs from call to call. */
-#include "base/arena.h"
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/hash.h"

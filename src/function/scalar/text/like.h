@@ -2,7 +2,7 @@
 #pragma once
 #include "base/bytes.h"
 #include "base/status.h"
-#include "function/call.h"
+#include "function/function.h"
 
 #include <stdbool.h>
 
