@@ -24,7 +24,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--folder", type=Path, default="../shared/bench", help="holds tpch/, hits/ and hits.py")
     add("--data", type=Path, default="build/bench/data", help="where generated files are kept")
     add("--work", type=Path, default="build/bench", help="where databases and results are kept")
-    add("--workloads", nargs="+", choices=[*GENERATORS, WRITES], help="by default, all that are found")
+    add(
+        "--workloads",
+        nargs="+",
+        choices=[*GENERATORS, WRITES],
+        help="by default, all that are found",
+    )
     add("--engines", nargs="+", choices=list(DRIVERS), default=list(DRIVERS))
     add("--measures", nargs="+", choices=MEASURES, default=MEASURES)
     add("--queries", nargs="+", type=int, default=[], metavar="N", help="counted from 1")

@@ -70,7 +70,7 @@ def _with_driver(
         return measure(driver, *rest)
 
 
-def _client(driver: Any) -> Execute:  # noqa: ANN401
+def _client(driver: Any) -> Execute:
     if isinstance(driver, DuckDB):
         return driver.connection.cursor().execute
     import MySQLdb

@@ -41,7 +41,9 @@ class WritesReport:
         print_table(title, [["", *rates], row("a second", rates.values(), 0)])
         if "duckdb" in rates:
             name = f"commits a second from {client_count}, over DuckDB's"
-            self.report.at_least(name, rates["dory"] / rates["duckdb"], COMMIT_TARGETS[client_count])
+            self.report.at_least(
+                name, rates["dory"] / rates["duckdb"], COMMIT_TARGETS[client_count]
+            )
 
     def _stream(self) -> None:
         runs = self._in_turns(writes.stream_of_commits, {"dory": []})["dory"]

@@ -8,6 +8,7 @@
 #include "catalog/schema.h"
 #include "io/output.h"
 #include "types/type.h"
+#include "types/value.h"
 
 #include <stddef.h>
 #include <stdint.h>

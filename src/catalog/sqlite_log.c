@@ -33,7 +33,7 @@ typedef struct Checksum {
 /* The bits whose flip would, each by itself, make a frame sound. */
 typedef struct Suspects {
     size_t count;
-    size_t last_bit; /* Counted from the start of the log. */
+    size_t last_bit;  /* Counted from the start of the log. */
     bool may_be_torn; /* One lies in a sector of zeros, which may never have been written. */
 } Suspects;
 
@@ -56,7 +56,8 @@ static Checksum stored_checksum(const uint8_t *place) {
 }
 
 static Checksum frame_checksum(const uint8_t *log, size_t offset) {
-    size_t before = offset == HEADER_BYTES ? HEADER_CHECKSUM : offset - FRAME_BYTES + FRAME_CHECKSUM;
+    size_t before =
+        offset == HEADER_BYTES ? HEADER_CHECKSUM : offset - FRAME_BYTES + FRAME_CHECKSUM;
     Checksum sum = add_words(log, stored_checksum(log + before), offset, FRAME_SALT);
     return add_words(log, sum, offset + FRAME_PAGE, CATALOG_PAGE_BYTES);
 }
@@ -68,7 +69,8 @@ static bool is_sound(const uint8_t *log, size_t offset) {
     }
     Checksum sum = offset > 0 ? frame_checksum(log, offset)
                               : add_words(log, (Checksum){0}, 0, HEADER_CHECKSUM);
-    Checksum stored = stored_checksum(log + offset + (offset > 0 ? FRAME_CHECKSUM : HEADER_CHECKSUM));
+    Checksum stored =
+        stored_checksum(log + offset + (offset > 0 ? FRAME_CHECKSUM : HEADER_CHECKSUM));
     return sum.first == stored.first && sum.second == stored.second;
 }
 
@@ -143,11 +145,13 @@ static bool is_of_this_round(const uint8_t *log, size_t offset) {
     if (offset == 0) {
         return memcmp(log, zeros, sizeof zeros) != 0;
     }
-    return __builtin_popcountll(load_u64(log + offset + FRAME_SALT) ^ load_u64(log + HEADER_SALT)) <= 1;
+    return __builtin_popcountll(load_u64(log + offset + FRAME_SALT) ^
+                                load_u64(log + HEADER_SALT)) <= 1;
 }
 
 MUST_CHECK static Status check_frames(File *file, Buffer *log) {
-    for (size_t offset = 0, end = HEADER_BYTES; end <= log->size; offset = end, end += FRAME_BYTES) {
+    for (size_t offset = 0, end = HEADER_BYTES; end <= log->size;
+         offset = end, end += FRAME_BYTES) {
         if (is_sound(log->data, offset)) {
             continue;
         }
@@ -155,7 +159,8 @@ MUST_CHECK static Status check_frames(File *file, Buffer *log) {
         Suspects suspects = is_current ? find_suspects(log, offset) : (Suspects){0};
         if (suspects.count == 1) {
             size_t place = suspects.last_bit / 8;
-            LOG_WARNING(LOG_CATALOG, "Put right a flipped bit at byte %zu of '%s'", place, file->path);
+            LOG_WARNING(LOG_CATALOG, "Put right a flipped bit at byte %zu of '%s'", place,
+                        file->path);
             flip(log->data, suspects.last_bit);
             TRY(file->system->write(file, place, bytes_at(log->data + place, 1)));
         } else if ((suspects.count > 1 && !suspects.may_be_torn) || (offset == 0 && is_current) ||

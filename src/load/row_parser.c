@@ -9,6 +9,7 @@
 #include "format/csv_splitter.h"
 #include "format/csv_syntax.h"
 #include "format/text_column.h"
+#include "io/output.h"
 #include "kernel/delimit.h"
 #include "kernel/select.h"
 #include "load/quality.h"

@@ -8,7 +8,6 @@
 #include "load/transform.h"
 #include "sql/ast.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 MUST_CHECK static Status check_model(const LoadOptions *options, const TableSchema *schema) {

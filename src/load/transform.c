@@ -13,6 +13,9 @@
 #include "sql/ast_write.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
+#include "table/snapshot/slice.h"
+#include "table/store.h"
+#include "table/write/writer.h"
 
 #include <stdbool.h>
 #include <stddef.h>

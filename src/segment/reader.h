@@ -1,14 +1,12 @@
 /* One thread's view of one column of one row group. Pages are pinned when first needed, and stay so
  * until the reader moves; a dictionary stays while it moves within the segment. */
 #pragma once
-#include "base/int128.h"
 #include "base/status.h"
 #include "io/page_cache.h"
 #include "segment/deletions.h"
 #include "segment/segment.h"
 #include "segment/sidecar.h"
 #include "segment/sketch.h"
-#include "types/string_view.h"
 #include "types/type.h"
 #include "types/value.h"
 #include "vector/column.h"

@@ -10,6 +10,7 @@
 #include "io/file_system.h"
 #include "io/mapping_cache.h"
 #include "io/page_cache.h"
+#include "kernel/pack.h"
 #include "segment/encoding/integers.h"
 #include "segment/footer.h"
 #include "segment/page/page.h"
@@ -20,6 +21,7 @@
 
 #include <inttypes.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/int128.h"
 #include "base/status.h"
 #include "io/codec.h"
 #include "segment/encoding/integers.h"

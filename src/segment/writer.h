@@ -7,6 +7,7 @@
 #include "vector/vector.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct SegmentInput {

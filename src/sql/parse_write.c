@@ -5,6 +5,7 @@
 #include "sql/ast_statement.h"
 #include "sql/ast_write.h"
 #include "sql/grammar.h"
+#include "sql/lexer.h"
 #include "sql/statement_grammar.h"
 
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #include "table/check.h"
 
-#include "base/arena.h"
+#include "base/sorted_list.h"
 #include "base/status.h"
 #include "catalog/catalog.h"
 #include "segment/segment.h"

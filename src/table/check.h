@@ -1,9 +1,9 @@
 /* Verifies every checksum and reference of a store. */
 #pragma once
+#include "table/store.h"
+
 #include <stddef.h>
 #include <stdint.h>
-
-#include "table/store.h"
 
 typedef struct CheckTotals {
     size_t table_count;

@@ -3,7 +3,6 @@
  * visible in the order of the queue, and only once they are on disk. */
 #pragma once
 #include "base/arena.h"
-#include "base/bytes.h"
 #include "base/status.h"
 #include "catalog/catalog.h"
 #include "segment/segment.h"
@@ -11,7 +10,6 @@
 #include "table/store_state.h"
 
 #include <stdbool.h>
-#include <stdint.h>
 
 /* Both snapshots are borrowed until the commit ends. */
 typedef struct Publication {

@@ -2,7 +2,6 @@
 
 #include "base/arena.h"
 #include "base/status.h"
-#include "catalog/schema.h"
 #include "segment/deletions.h"
 #include "table/snapshot/slice.h"
 #include "table/snapshot/snapshot.h"

@@ -5,10 +5,8 @@
  * of its rowset, and a row is rewritten a logarithmic number of times. */
 #pragma once
 #include "table/snapshot/slice.h"
-#include "table/store.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 typedef enum Urge {

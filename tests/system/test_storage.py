@@ -77,7 +77,9 @@ def test_a_loop_of_kills_under_load(start_server, binary):
         with ThreadPoolExecutor(3) as pool:
             for who in range(3):
                 pool.submit(write_until_killed, server, who, acknowledged)
-            wait_until(lambda old=before: all(map(int.__lt__, old, acknowledged)), "all have written")
+            wait_until(
+                lambda old=before: all(map(int.__lt__, old, acknowledged)), "all have written"
+            )
             time.sleep(pauses.random() * 0.1)
             server.stop(signal.SIGKILL)
         server.start()
@@ -148,16 +150,19 @@ def test_a_bad_sidecar_is_made_again(filled, harm):
         assert rows(connection, TOTALS) == answer
         assert sidecar.read_bytes() == whole
         maps = f"/proc/{server.process.pid}/maps"
-        assert sidecar.name in open(maps).read()  # noqa: SIM115, PTH123
+        assert sidecar.name in open(maps).read()  # noqa: SIM115
         rows(connection, "TRUNCATE TABLE t")
         wait_until(lambda: not sidecar.exists(), "the sidecar has gone")
-        assert sidecar.name not in open(maps).read()  # noqa: SIM115, PTH123
+        assert sidecar.name not in open(maps).read()  # noqa: SIM115
 
 
 def test_small_commits_share_syncs_and_are_merged(start_server):
     server = start_server("--verbose", "catalog=steps")
     with server.connect("db") as connection:
-        rows(connection, "CREATE TABLE t (k INT, v INT) UNIQUE KEY (k) DISTRIBUTED BY HASH (k) BUCKETS 32")
+        rows(
+            connection,
+            "CREATE TABLE t (k INT, v INT) UNIQUE KEY (k) DISTRIBUTED BY HASH (k) BUCKETS 32",
+        )
 
     def insert(who):
         with server.connect("db") as own:
@@ -167,7 +172,9 @@ def test_small_commits_share_syncs_and_are_merged(start_server):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(insert, range(8)))
     with server.connect("db") as connection:
-        assert rows(connection, "SELECT count(*), sum(v) FROM t") == [(1600, 8 * sum(range(50, 250)))]
+        assert rows(connection, "SELECT count(*), sum(v) FROM t") == [
+            (1600, 8 * sum(range(50, 250)))
+        ]
         wait_until(lambda: partition_facts(connection, "t", "RowsetCount")[0] < 30, "it is merged")
         assert partition_facts(connection, "t", "VisibleVersion") == [2001]
     assert not files_in(server.data / "segments")
@@ -179,10 +186,15 @@ def test_large_rowsets_are_merged_and_deleted_rows_are_dropped(start_server):
     with server.connect("db") as connection:
         rows(connection, "CREATE TABLE t (k INT) DUPLICATE KEY (k)")
         for part in range(8):
-            rows(connection, f'INSERT INTO t SELECT number * 8 + {part} FROM numbers("number" = "20000")')
+            rows(
+                connection,
+                f'INSERT INTO t SELECT number * 8 + {part} FROM numbers("number" = "20000")',
+            )
         wait_until(lambda: len(files_in(server.data / "segments")) == 1, "they are one file")
         rows(connection, "DELETE FROM t WHERE k % 3 = 0")
-        wait_until(lambda: partition_facts(connection, "t", "DeletedRows") == [0], "it is rewritten")
+        wait_until(
+            lambda: partition_facts(connection, "t", "DeletedRows") == [0], "it is rewritten"
+        )
         assert value(connection, "SELECT sum(k) FROM t") == sum(k for k in range(160000) if k % 3)
         assert partition_facts(connection, "t", "VisibleVersion") == [10]
 

@@ -127,7 +127,7 @@ class Writer:
         try:
             rows(connection, "COMMIT")
         except pymysql.MySQLError as error:
-            assert "schema was changed" in str(error)  # noqa: PT017
+            assert "schema was changed" in str(error)
             return
         for table, new in writes:
             for row in new:

@@ -26,13 +26,14 @@
 static const char *const SCRIPT[] = {
     "CREATE DATABASE d",
     "CREATE TABLE d.u (k INT, v INT, w INT) UNIQUE KEY (k)" MANUAL,
-    "CREATE TABLE d.p (k INT NOT NULL, v BIGINT SUM) AGGREGATE KEY (k) AUTO PARTITION BY LIST (k) ()"
-    MANUAL,
+    "CREATE TABLE d.p (k INT NOT NULL, v BIGINT SUM) AGGREGATE KEY (k) AUTO PARTITION BY LIST (k) "
+    "()" MANUAL,
     "INSERT INTO d.u WITH LABEL one SELECT number, 1, 1 " ROWS(4200),
     "INSERT INTO d.u VALUES (7, 2, 2), (5000, 2, 2)",
     "BEGIN; INSERT INTO d.u VALUES (8, 3, 3); INSERT INTO d.p VALUES (1, 1), (2, 2); COMMIT",
     "UPDATE d.u SET v = v + 10 WHERE k < 10",
-    "SET enable_unique_key_partial_update = true; INSERT INTO d.u (k, w) SELECT number + 50, 9 " ROWS(4100),
+    "SET enable_unique_key_partial_update = true; INSERT INTO d.u (k, w) SELECT number + 50, "
+    "9 " ROWS(4100),
     "DELETE FROM d.u WHERE k % 1000 = 1",
     "ADMIN COMPACT TABLE d.u",
     "INSERT OVERWRITE TABLE d.p PARTITION (*) VALUES (2, 20)",
@@ -192,7 +193,8 @@ static void power_may_fail_at_any_change(void **state) {
     assert_true(change_count > 100);
 }
 
-/* Returns whether the fault struck. The step that failed has changed nothing, and works next time. */
+/* Returns whether the fault struck. The step that failed has changed nothing, and works next time.
+ */
 static bool go_on_after_fault(uint64_t seed) {
     size_t done = start() == OK ? run_from(0) : 0;
     bool has_struck = fragile_disk_repair();

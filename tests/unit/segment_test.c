@@ -95,12 +95,14 @@ static Status give_values(const void *values, size_t position, Column *scratch, 
 }
 
 MUST_CHECK static Status write_image(Specimen *specimen, Budget *budget) {
-    SegmentInput input = {specimen->values.row_count, 1, &(uint32_t){COLUMN_ID}, give_values,
-                          &specimen->values, specimen->order};
+    SegmentInput input = {specimen->values.row_count, 1,
+                          &(uint32_t){COLUMN_ID},     give_values,
+                          &specimen->values,          specimen->order};
     Query *query = query_create(budget, NULL);
     specimen->image.size = 0;
-    Status status = segment_write(query, SEGMENT_ID, &input,
-                                  (SegmentSink){append_piece, &specimen->image}, &specimen->fingerprint);
+    Status status =
+        segment_write(query, SEGMENT_ID, &input, (SegmentSink){append_piece, &specimen->image},
+                      &specimen->fingerprint);
     query_destroy(query);
     return status;
 }

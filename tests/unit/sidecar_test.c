@@ -1,4 +1,3 @@
-#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"

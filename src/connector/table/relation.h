@@ -8,6 +8,8 @@
 #include "table/store.h"
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* What the planner calls the last column. No statement can spell it. */
 #define ADDRESS_COLUMN "\xff address"

@@ -1,5 +1,6 @@
 /* Scanning a table. A morsel is a row group. */
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/query.h"
 #include "base/status.h"

@@ -4,10 +4,10 @@
 #include "base/status.h"
 #include "connector/connector.h"
 #include "table/snapshot/slice.h"
+#include "vector/vector.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 typedef enum GroupChoice {
     ALL_GROUPS,

@@ -26,7 +26,6 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <string.h>
 
 static WriteTarget target_for(const Settings *settings, const AstWrite *ast, TableSlice slice) {

@@ -16,6 +16,7 @@
 #include "exec/sort/order.h"
 #include "expr/evaluator.h"
 #include "expr/expr.h"
+#include "expr/verdict.h"
 #include "kernel/members.h"
 #include "kernel/select.h"
 #include "plan/plan.h"

@@ -2,8 +2,8 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
-#include "base/int128.h"
 #include "base/log.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "exec/flow/operator.h"

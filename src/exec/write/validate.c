@@ -1,7 +1,10 @@
 /* Stands between any source and a table: checks rows against the schema, finds their partitions,
  * and gives them their AUTO_INCREMENT numbers and their order of arrival. */
 #include "base/arena.h"
+#include "base/budget.h"
+#include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "catalog/partition.h"
@@ -12,10 +15,12 @@
 #include "exec/flow/projector.h"
 #include "exec/flow/scratch.h"
 #include "exec/operators.h"
+#include "expr/expr.h"
 #include "kernel/select.h"
 #include "plan/plan.h"
 #include "plan/write/nodes.h"
 #include "table/snapshot/router.h"
+#include "table/snapshot/slice.h"
 #include "table/write/writer.h"
 #include "types/string_view.h"
 #include "types/type.h"

@@ -13,6 +13,7 @@
 #include "exec/operators.h"
 #include "exec/rows/row_store.h"
 #include "exec/write/segments.h"
+#include "expr/expr.h"
 #include "plan/plan.h"
 #include "plan/write/nodes.h"
 #include "table/write/writer.h"
@@ -20,7 +21,6 @@
 #include "vector/column.h"
 #include "vector/vector.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,6 +1,7 @@
 /* Leaves out the partitions that a scan's filters rule out. */
 #include "base/arena.h"
 #include "base/int128.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "catalog/partition.h"
 #include "catalog/schema.h"
@@ -13,6 +14,7 @@
 #include "table/snapshot/definition.h"
 #include "table/snapshot/slice.h"
 #include "table/snapshot/snapshot.h"
+#include "table/store.h"
 #include "types/value.h"
 
 #include <stdbool.h>

@@ -18,7 +18,6 @@
 #include "sql/ast_write.h"
 #include "table/snapshot/slice.h"
 #include "table/write/writer.h"
-#include "types/type.h"
 #include "types/value.h"
 
 #include <stdbool.h>

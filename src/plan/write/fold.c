@@ -1,6 +1,7 @@
 #include "plan/write/fold.h"
 
 #include "base/arena.h"
+#include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/schema.h"

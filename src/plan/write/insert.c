@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "connector/connector.h"
+#include "expr/expr.h"
 #include "plan/bind/binder.h"
 #include "plan/plan.h"
 #include "plan/planner.h"

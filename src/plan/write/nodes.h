@@ -5,9 +5,6 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdint.h>
-
-struct TableWriter;
 
 /* A row that the table cannot take (NULL in NOT NULL, a string too long, no partition) fails the
  * plan, unless: */

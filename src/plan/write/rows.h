@@ -5,9 +5,12 @@
 #include "expr/expr.h"
 #include "plan/bind/binder.h"
 #include "plan/plan.h"
+#include "plan/write/nodes.h"
 #include "plan/write/planner.h"
 #include "sql/ast_write.h"
+#include "table/snapshot/slice.h"
 #include "table/store.h"
+#include "table/write/writer.h"
 
 #include <stdbool.h>
 

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/budget.h"
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "catalog/partition.h"

@@ -6,6 +6,8 @@
 #include "table/store.h"
 #include "table/store_state.h"
 
+#include <stdint.h>
+
 /* Has the commit take the table from `base`, or from nothing if that is NULL, to `next`. */
 MUST_CHECK Status commit_publish(Commit *commit, Table *table, const Snapshot *base,
                                  Snapshot *next);

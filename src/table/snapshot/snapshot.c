@@ -12,7 +12,6 @@
 #include "table/snapshot/router.h"
 #include "table/store.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/budget.h"
+#include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
 #include "base/thread.h"
@@ -21,7 +22,6 @@
 #include "vector/column.h"
 #include "vector/vector.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,6 +1,7 @@
 /* What a writer has staged, applied to the table as it is when the commit has its turn. */
 #include "base/arena.h"
 #include "base/query.h"
+#include "base/sorted_list.h"
 #include "base/status.h"
 #include "catalog/partition.h"
 #include "catalog/schema.h"
@@ -11,6 +12,7 @@
 #include "table/snapshot/snapshot.h"
 #include "table/store.h"
 #include "table/write/state.h"
+#include "table/write/transaction.h"
 #include "table/write/upsert.h"
 #include "table/write/writer.h"
 

@@ -1,12 +1,15 @@
 /* Puts the output of a compaction in the place of its input. Rows that have been deleted from the
  * input since it was read are deleted from the output too. */
-#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/sorted_list.h"
 #include "base/status.h"
+#include "catalog/partition.h"
 #include "segment/deletions.h"
 #include "table/snapshot/definition.h"
 #include "table/snapshot/router.h"
 #include "table/snapshot/slice.h"
 #include "table/snapshot/snapshot.h"
+#include "table/store.h"
 #include "table/write/state.h"
 #include "table/write/writer.h"
 

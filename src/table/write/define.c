@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "catalog/partition.h"
 #include "catalog/schema.h"
+#include "segment/segment.h"
 #include "table/snapshot/definition.h"
 #include "table/snapshot/snapshot.h"
 #include "table/store.h"

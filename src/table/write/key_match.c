@@ -1,8 +1,8 @@
 #include "table/write/key_match.h"
 
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/buffer.h"
-#include "base/bytes.h"
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/status.h"

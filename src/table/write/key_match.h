@@ -9,8 +9,8 @@
 #include "segment/segment.h"
 #include "table/snapshot/snapshot.h"
 
-#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Pairs of rows, as two lists of uint32_t that both ascend. Start with a budget in each. */
 typedef struct KeyMatches {

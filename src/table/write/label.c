@@ -15,7 +15,6 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <string.h>
 
 #define LABEL_LIFE_US (INT64_C(3) * 24 * 3600 * 1000000)

@@ -2,6 +2,7 @@
  * keys exist take the other columns from the rows that they meet. */
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -14,6 +15,7 @@
 #include "table/write/key_match.h"
 #include "table/write/staging.h"
 #include "table/write/state.h"
+#include "table/write/transaction.h"
 #include "table/write/upsert.h"
 #include "table/write/writer.h"
 #include "types/text_output.h"

@@ -26,7 +26,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 enum {
     NEW_PARTITIONS_MAX = 20000 /* In one write: more are likely to come from a wrong column. */
