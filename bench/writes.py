@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 from bench.drivers import DRIVERS, ClickHouse, Dory, Driver, DuckDB, Settings
 from bench.workload import SEED
@@ -27,7 +27,7 @@ COLUMNS = "id BIGINT, shop INT, quantity INT, amount DECIMAL(12, 2), status VARC
 SCANS = [
     "SELECT count(*), sum(amount), max(quantity) FROM orders",
     "SELECT status, count(*), sum(amount) FROM orders GROUP BY status ORDER BY status",
-    "SELECT shop, sum(quantity) AS total FROM orders GROUP BY shop ORDER BY total DESC, shop LIMIT 5",
+    "SELECT shop, sum(quantity) FROM orders GROUP BY shop ORDER BY 2 DESC, shop LIMIT 5",
     "SELECT count(*), sum(amount) FROM orders WHERE day >= '2024-10-01' AND quantity < 20",
 ]
 
@@ -70,15 +70,14 @@ def _with_driver(
         return measure(driver, *rest)
 
 
-def _client(driver: Any) -> Execute:
+def _client(driver: Driver) -> Execute:
     if isinstance(driver, DuckDB):
-        return driver.connection.cursor().execute
+        return cast(Execute, driver.connection.cursor().execute)
     import MySQLdb
 
-    connection = MySQLdb.connect(
-        host=HOST, port=driver.server.mysql_port, user="root", database="bench", autocommit=True
-    )
-    return connection.query  # type: ignore[no-any-return]
+    port = cast(Dory, driver).server.mysql_port
+    connection = MySQLdb.connect(host=HOST, port=port, user="root", db="bench", autocommit=True)
+    return cast(Execute, connection.query)
 
 
 def _count_rows(driver: Driver) -> int:

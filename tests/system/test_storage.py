@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pymysql
 import pytest
@@ -149,7 +150,7 @@ def test_a_bad_sidecar_is_made_again(filled, harm):
     with server.connect("db") as connection:
         assert rows(connection, TOTALS) == answer
         assert sidecar.read_bytes() == whole
-        maps = f"/proc/{server.process.pid}/maps"
+        maps = Path(f"/proc/{server.process.pid}/maps")
         assert sidecar.name in open(maps).read()  # noqa: SIM115
         rows(connection, "TRUNCATE TABLE t")
         wait_until(lambda: not sidecar.exists(), "the sidecar has gone")

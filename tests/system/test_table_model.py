@@ -19,10 +19,11 @@ WRITER_COUNT = 3
 STEP_COUNT = 60
 KEY_COUNT = 6000
 RANGES = 'PARTITION BY RANGE (k) (FROM ("0") TO ("6000") INTERVAL 2000)'
+SEQUENCE = 'PROPERTIES ("function_column.sequence_col" = "w")'
 TABLES = {
     "plain": f"(who INT, k INT, v INT, w INT) DUPLICATE KEY (who, k) {RANGES}",
     "keyed": f"(k INT, who INT, v INT, w INT) UNIQUE KEY (k, who) {RANGES}",
-    "ordered": '(who INT, k VARCHAR(20), v INT, w INT) UNIQUE KEY (who, k) PROPERTIES ("function_column.sequence_col" = "w")',
+    "ordered": f"(who INT, k VARCHAR(20), v INT, w INT) UNIQUE KEY (who, k) {SEQUENCE}",
     "folded": "(k INT, who INT, v BIGINT SUM, w INT REPLACE_IF_NOT_NULL) AGGREGATE KEY (k, who)",
 }
 
