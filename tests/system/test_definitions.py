@@ -317,10 +317,8 @@ class Reference:
 @pytest.mark.parametrize("seed", range(3))
 def test_rows_keep_their_values_through_random_changes_of_columns(connection, seed):
     table = Reference(random.Random(seed))
-    rows(
-        connection,
-        "CREATE TABLE t (k INT) UNIQUE KEY (k) PARTITION BY RANGE (k) (FROM (0) TO (20) INTERVAL 10)",
-    )
+    partitions = "PARTITION BY RANGE (k) (FROM (0) TO (20) INTERVAL 10)"
+    rows(connection, f"CREATE TABLE t (k INT) UNIQUE KEY (k) {partitions}")
     for _ in range(60):
         rows(connection, table.insert())
         rows(connection, "ALTER TABLE t DROP PARTITION p_0_10")
