@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -129,7 +130,10 @@ static const SettingDef session_settings[] = {
     {.name = "collation_database", IGNORED(TEXT), .initial = "utf8mb4_0900_bin"},
     {.name = "collation_server", IGNORED(TEXT), .initial = "utf8mb4_0900_bin"},
     {.name = "default_storage_engine", IGNORED(TEXT), .initial = "OLAP"},
+    {.name = "default_tmp_storage_engine", IGNORED(TEXT), .initial = "OLAP"},
+    {.name = "event_scheduler", IGNORED(TEXT), .initial = "OFF"},
     {.name = "foreign_key_checks", IGNORED(BOOLEAN), .initial = "1"},
+    {.name = "have_query_cache", FIXED(TEXT), .initial = "NO"},
     {.name = "init_connect", IGNORED(TEXT), .initial = ""},
     {.name = "license", FIXED(TEXT), .initial = "Apache License, Version 2.0"},
     {.name = "lower_case_file_system", FIXED(BOOLEAN), .initial = "0"},
@@ -138,6 +142,7 @@ static const SettingDef session_settings[] = {
     {.name = "net_buffer_length", IGNORED(INTEGER), .initial = "16384"},
     {.name = "net_read_timeout", IGNORED(INTEGER), .initial = "600"},
     {.name = "performance_schema", FIXED(BOOLEAN), .initial = "0"},
+    {.name = "profiling", IGNORED(BOOLEAN), .initial = "0"},
     {.name = "query_cache_size", IGNORED(INTEGER), .initial = "0"},
     {.name = "query_cache_type", IGNORED(INTEGER), .initial = "0"},
     {.name = "session_track_schema", IGNORED(BOOLEAN), .initial = "0"},
@@ -146,6 +151,7 @@ static const SettingDef session_settings[] = {
     {.name = "sql_notes", IGNORED(BOOLEAN), .initial = "1"},
     {.name = "sql_quote_show_create", IGNORED(BOOLEAN), .initial = "1"},
     {.name = "sql_safe_updates", IGNORED(BOOLEAN), .initial = "0"},
+    {.name = "storage_engine", IGNORED(TEXT), .initial = "OLAP"},
     {.name = "system_time_zone", FIXED(TEXT), .initial = "SYSTEM"},
     {.name = "unique_checks", IGNORED(BOOLEAN), .initial = "1"},
     {.name = "version", FIXED(TEXT), .initial = "5.7.99"},
@@ -172,6 +178,16 @@ Status settings_find(const char *name, const SettingDef **out) {
         }
     }
     return fail(ER_UNKNOWN_SYSTEM_VARIABLE, "Unknown system variable '%s'", name);
+}
+
+bool settings_name_tunes_doris(const char *name) {
+    static const char *const families[] = {"*analyze*", "*broadcast*", "*bushy*", "*_cache*", "*colocate*", "*dphyp*", "*exchange*", "*hbo_*", "*inverted_index*", "*join_reorder*", "*materialized_view*", "*nereids*", "*pipeline*", "*profile*", "*push_down*", "*pushdown*", "*runtime_filter*", "*scanner*", "*shuffle*", "*spill*", "*topn*", "cbo_*", "parallel_*", "runtime_bloom_filter_*"};
+    for (size_t index = 0; index < COUNT_OF(families); index++) {
+        if (fnmatch(families[index], name, FNM_CASEFOLD) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void settings_reset(Settings *settings) {

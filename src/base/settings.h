@@ -81,6 +81,9 @@ typedef struct SettingDef {
 const SettingDef *settings_all(size_t *count);
 /* Names ignore case. */
 MUST_CHECK Status settings_find(const char *name, const SettingDef **out);
+/* For a name that has no row: whether it is of a family, such as runtime_filter_*, in which Doris
+ * has only variables that tune it. There are hundreds, and each version brings more. */
+bool settings_name_tunes_doris(const char *name);
 void settings_reset(Settings *settings);
 MUST_CHECK Status settings_set(Settings *settings, const SettingDef *setting, const char *value);
 /* Numbers and booleans come out as decimal digits. */

@@ -220,10 +220,16 @@ Status variables_restore(Engine *engine) {
     return OK;
 }
 
-static void warn_if_tuning(Statement *statement, const SettingDef *setting) {
-    if (setting->access == SETTING_TUNING) {
-        statement_warn_ignored(statement, "Variable", setting->name);
+/* Finds a variable that is to be set. If it only tunes Doris, warns and gives NULL. */
+MUST_CHECK static Status find_target(Statement *statement, const char *name,
+                                     const SettingDef **out) {
+    Status status = settings_find(name, out);
+    if (status == OK ? (*out)->access == SETTING_TUNING : settings_name_tunes_doris(name)) {
+        statement_warn_ignored(statement, "Variable", name);
+        *out = NULL;
+        return OK;
     }
+    return status;
 }
 
 /* As in Doris, SET GLOBAL changes this session as well as those to come. */
@@ -234,7 +240,6 @@ MUST_CHECK static Status set_system_variable(Statement *statement, const Setting
     const char *text = setting_text(statement, setting, value, is_global);
     Settings changed = session->settings;
     TRY(assign(&changed, setting, text));
-    warn_if_tuning(statement, setting);
     if (is_global && setting->access == SETTING_STORED) {
         TRY(set_default(session->engine, setting, text));
     }
@@ -264,8 +269,8 @@ MUST_CHECK static Status run_assignment(Statement *statement, const AstAssignmen
     }
     if (assignment->scope != VARIABLE_USER) {
         const SettingDef *setting = NULL;
-        TRY(settings_find(assignment->name, &setting));
-        return set_system_variable(statement, setting, value, is_global);
+        TRY(find_target(statement, assignment->name, &setting));
+        return setting != NULL ? set_system_variable(statement, setting, value, is_global) : OK;
     }
     if (value != NULL) {
         return set_user_variable(statement->session, assignment->name, value);
@@ -288,14 +293,16 @@ Status variables_apply_hints(Statement *statement) {
     Settings settings = *statement->query->settings;
     LIST_EACH (hint, &statement->ast->hints) {
         const SettingDef *setting = NULL;
-        TRY(settings_find(hint->name, &setting));
+        TRY(find_target(statement, hint->name, &setting));
+        if (setting == NULL) {
+            continue;
+        }
         if (setting->is_global) {
             return fail(ER_WRONG_VALUE_FOR_VAR,
                         "Variable '%s' is for the whole server, and SET_VAR cannot set it",
                         setting->name);
         }
         TRY(assign(&settings, setting, hint->value));
-        warn_if_tuning(statement, setting);
     }
     /* The daemon reads the timeout under this lock. */
     LOCK_GUARD(&statement->session->engine->lock);
