@@ -181,7 +181,30 @@ Status settings_find(const char *name, const SettingDef **out) {
 }
 
 bool settings_name_tunes_doris(const char *name) {
-    static const char *const families[] = {"*analyze*", "*broadcast*", "*bushy*", "*_cache*", "*colocate*", "*dphyp*", "*exchange*", "*hbo_*", "*inverted_index*", "*join_reorder*", "*materialized_view*", "*nereids*", "*pipeline*", "*profile*", "*push_down*", "*pushdown*", "*runtime_filter*", "*scanner*", "*shuffle*", "*spill*", "*topn*", "cbo_*", "parallel_*", "runtime_bloom_filter_*"};
+    static const char *const families[] = {"*analyze*",
+                                           "*broadcast*",
+                                           "*bushy*",
+                                           "*_cache*",
+                                           "*colocate*",
+                                           "*dphyp*",
+                                           "*exchange*",
+                                           "*hbo_*",
+                                           "*inverted_index*",
+                                           "*join_reorder*",
+                                           "*materialized_view*",
+                                           "*nereids*",
+                                           "*pipeline*",
+                                           "*profile*",
+                                           "*push_down*",
+                                           "*pushdown*",
+                                           "*runtime_filter*",
+                                           "*scanner*",
+                                           "*shuffle*",
+                                           "*spill*",
+                                           "*topn*",
+                                           "cbo_*",
+                                           "parallel_*",
+                                           "runtime_bloom_filter_*"};
     for (size_t index = 0; index < COUNT_OF(families); index++) {
         if (fnmatch(families[index], name, FNM_CASEFOLD) == 0) {
             return true;

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "catalog/partition.h"
+#include "engine/access/login.h"
 #include "engine/define/upkeep.h"
 #include "engine/engine.h"
 #include "engine/session.h"
@@ -36,7 +37,7 @@ static void open_engine(void) {
     EngineOptions options = {.data_directory = "/data", .files = &fragile_disk, .thread_count = 1};
     assert_ok(engine_open(&options, &engine));
     assert_ok(session_open(engine, &(Client){0}, &session));
-    assert_ok(session_log_in(session, "root", false));
+    session_log_in_as_owner(session);
     assert_ok(run("CREATE DATABASE IF NOT EXISTS d; USE d"));
 }
 
