@@ -36,7 +36,7 @@ MUST_CHECK static Status run(const char *sql) {
 static void open_engine(void) {
     EngineOptions options = {.data_directory = "/data", .files = &fragile_disk, .thread_count = 1};
     assert_ok(engine_open(&options, &engine));
-    assert_ok(session_open(engine, &(Client){0}, &session));
+    assert_ok(session_open(engine, &(Client){.host = "", .address = ""}, &session));
     session_log_in_as_owner(session);
     assert_ok(run("CREATE DATABASE IF NOT EXISTS d; USE d"));
 }
