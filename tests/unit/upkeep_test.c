@@ -15,7 +15,6 @@
 #include "types/calendar.h"
 #include "types/text_input.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
