@@ -131,9 +131,8 @@ def test_tls_can_be_required_on_both_ports(binary, certificate, tmp_path):
     server = Server(binary, tmp_path, ["--config", str(config)])
     server.start()
     try:
-        with Wire(server) as wire:
-            with pytest.raises(Refusal, match=r"^3159"):
-                wire.log_in()
+        with Wire(server) as wire, pytest.raises(Refusal, match=r"^3159"):
+            wire.log_in()
         with Wire(server, certificate[0]) as wire:
             wire.log_in()
             wire.query("CREATE DATABASE db")
