@@ -61,12 +61,12 @@ typedef enum AstStatementKind {
     STATEMENT_BEGIN,           /* `label` */
     STATEMENT_COMMIT,
     STATEMENT_ROLLBACK,
-    STATEMENT_COMPACT, /* `table` */
-    STATEMENT_KILL,    /* `kill` */
-    STATEMENT_EXPLAIN, /* `explain` */
-    STATEMENT_ACCESS, /* `access` */
+    STATEMENT_COMPACT,  /* `table` */
+    STATEMENT_KILL,     /* `kill` */
+    STATEMENT_EXPLAIN,  /* `explain` */
+    STATEMENT_ACCESS,   /* `access` */
     STATEMENT_PREPARED, /* `prepared` */
-    STATEMENT_NOTHING, /* `ignored` */
+    STATEMENT_NOTHING,  /* `ignored` */
 } AstStatementKind;
 
 struct AstStatement {

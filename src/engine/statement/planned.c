@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/query.h"
-#include "base/settings.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "engine/admission.h"
@@ -21,7 +20,6 @@
 #include "sql/ast_statement.h"
 #include "vector/vector.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>

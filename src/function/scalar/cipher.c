@@ -38,7 +38,7 @@ MUST_CHECK static Status find_algorithm(Bytes mode, const EVP_CIPHER **out) {
     static const char *const chainings[] = {"ECB", "CBC", "CFB", "CFB1", "CFB8", "CTR", "OFB"};
     for (int bits = 128; bits <= 256; bits += 64) {
         for (size_t index = 0; index < COUNT_OF(chainings); index++) {
-            char name[sizeof "AES_128_CFB1"];
+            char name[32];
             (void)snprintf(name, sizeof name, "AES_%d_%s", bits, chainings[index]);
             if (mode.length == 0 || bytes_equal_text_nocase(mode, name)) {
                 name[strlen("AES")] = name[strlen("AES_128")] = '-';
