@@ -144,7 +144,7 @@ def test_a_load_into_a_table_that_was_replaced_fails(server, database, connectio
     assert value(connection, "SELECT count(*) FROM t") == 0
 
 
-@pytest.mark.parametrize("removal", ["DROP TABLE t", "TRUNCATE TABLE t"])
+@pytest.mark.parametrize("removal", ["DROP TABLE t FORCE", "TRUNCATE TABLE t"])
 def test_a_query_keeps_the_rows_that_it_began_with(server, database, connection, removal):
     rows(connection, CREATE_TABLE)
     files = stored_files(server)
