@@ -16,6 +16,7 @@
 #include "vector/column.h"
 #include "vector/vector.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -84,6 +85,7 @@ MUST_CHECK static Status step_scan(void *context, size_t slot, StepOutcome *outc
             scan->op->execution->arrivals[slot] =
                 scan->first_arrival + scan->connector->place(state->reader.cursor);
         }
+        atomic_fetch_add_explicit(&scan->op->query->scanned_rows, row_count, memory_order_relaxed);
         TRY(sieve_start(state->sieve, row_count));
     }
     do {
