@@ -1,22 +1,27 @@
-# One libFuzzer program for each *_fuzz.c. `make fuzz` builds them with clang, and runs them.
+# One program for each *_fuzz.c. In a Fuzz build it has libFuzzer's main. In any other it has
+# replay.c's, and `make test` runs it over its seeds and the inputs in found/.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS *_fuzz.c)
 file(GLOB fuzz_support_sources CONFIGURE_DEPENDS support/*.c)
 
-# Readers need only the lower rooms, and instrumented code is slow to build.
-set(reader_sources ${core_sources})
-list(FILTER reader_sources INCLUDE REGEX "/src/(base|io|types|kernel|vector|format|sql|connector/text)/")
-list(APPEND reader_sources
-    ${CMAKE_SOURCE_DIR}/src/connector/hive/table/types.c
-    ${CMAKE_SOURCE_DIR}/src/connector/hive/thrift/objects.c
-    ${CMAKE_SOURCE_DIR}/src/connector/hive/thrift/wire.c)
-add_library(readers STATIC ${reader_sources} ${fuzz_support_sources} ${kernel_objects})
-target_include_directories(readers PUBLIC .)
-target_link_libraries(readers PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+add_library(fuzz_support STATIC EXCLUDE_FROM_ALL ${fuzz_support_sources})
+target_include_directories(fuzz_support PUBLIC .)
+target_link_libraries(fuzz_support PUBLIC dory_core)
+if(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
+    target_link_options(fuzz_support PUBLIC -fsanitize=fuzzer)
+else()
+    target_sources(fuzz_support PRIVATE replay.c)
+endif()
 
 foreach(source ${fuzz_sources})
     get_filename_component(name ${source} NAME_WE)
-    add_executable(${name} ${source})
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
-    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
-    target_link_libraries(${name} PRIVATE readers)
+    target_link_libraries(${name} PRIVATE fuzz_support)
+    if(TARGET unit_tests)
+        add_dependencies(unit_tests ${name})
+    endif()
 endforeach()
+
+# It writes their seeds.
+add_dependencies(segment_fuzz dory)
+add_dependencies(metadata_fuzz dory)

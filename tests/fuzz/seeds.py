@@ -1,12 +1,18 @@
-"""Write the first inputs of each fuzz target: python -m tests.fuzz.seeds FOLDER."""
+"""Write the first inputs of each fuzz target: python -m tests.fuzz.seeds BUILD_FOLDER/corpus."""
 
+import bz2
+import gzip
+import inspect
 import json
+import struct
 import sys
 from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import orc, parquet
+from pyroaring import BitMap
 
+from tests.fuzz import engine_seeds
 from tests.support import column_samples as samples
 from tests.support import iceberg, mock_fluss, slt
 from tests.support.mock_metastore import REPLY, Storage, Table, message
@@ -128,14 +134,44 @@ def sql_seeds():
                 yield record.sql.encode()
 
 
-def main(folder):
-    binary = [arrow_seeds, avro_seeds, fluss_seeds, orc_seeds, parquet_seeds, roaring_seeds]
-    for seeds in [*binary, csv_seeds, json_seeds, infer_seeds, hive_seeds, sql_seeds]:
-        corpus = folder / seeds.__name__.removesuffix("_seeds")
-        corpus.mkdir(parents=True, exist_ok=True)
-        for number, content in enumerate(seeds()):
-            (corpus / f"seed-{number}").write_bytes(content)
+def values_seeds():
+    text = CSV.encode() * 3
+    snappy, lz4 = (pa.compress(text, codec, asbytes=True) for codec in ["snappy", "lz4_raw"])
+    yield b"\0" + snappy
+    streams = [gzip.compress(text, mtime=0), bz2.compress(text)]
+    streams += [pa.compress(text, codec, asbytes=True) for codec in ["lz4", "zstd"]]
+    streams += [struct.pack(">II", len(text), len(block)) + block for block in [lz4, snappy]]
+    yield from (bytes([1, number]) + stream * 2 for number, stream in enumerate(streams))
+    yield b"\2\xd1\xd3\x39\x64" + iceberg.roaring([1, 70000])
+    yield b"\2" + struct.pack(">I", 1581511376) + BitMap(range(9, 500)).serialize()
+    changes = struct.pack(">qqBBiBBiBB", 0, 1 << 30, 1, 0, 3600, 0, 0, 7200, 1, 0) + b"\0"
+    zone = b"TZif2" + bytes(39) + b"TZif2" + bytes(27) + struct.pack(">III", 2, 2, 1) + changes
+    for rule in [b"CET-1CEST,M3.5.0,M10.5.0/3", b"<+0330>-3:30<+0430>,J79/24,263/-1"]:
+        yield b"\3" + zone + b"\n" + rule + b"\n"
+    for value in [*FIELDS, "true", "20240229T010203", "2024-03-10 02:30 Asia/Tokyo", "-inf"]:
+        yield b"\4" + str(value).encode()
+    yield b"\5" + json.dumps(RECORD).encode()
+    yield b"\6" + b"""{"k": {"a": [1.5, null], b: '2024-02-29 01:02:03'}}"""
+    yield b"\6" + b"""[["a\\"", b], null, []]"""
+
+
+SEEDS = {
+    name.removesuffix("_seeds"): seeds
+    for name, seeds in (globals() | vars(engine_seeds)).items()
+    if name.endswith("_seeds") and callable(seeds)
+}
+
+
+def write_seeds(target, binary, corpus):
+    seeds = SEEDS[target]
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, content in enumerate(
+        seeds(binary) if inspect.signature(seeds).parameters else seeds()
+    ):
+        (corpus / f"seed-{number}").write_bytes(content)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    folder = Path(sys.argv[1])
+    for target in SEEDS:
+        write_seeds(target, folder.parent / "dory", folder / target)

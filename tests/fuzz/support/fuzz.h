@@ -3,8 +3,10 @@
 #pragma once
 #include "base/budget.h"
 #include "base/bytes.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "connector/text/row_parser.h"
+#include "engine/engine.h"
 #include "format/columnar/column_file.h"
 #include "types/type.h"
 #include "vector/vector.h"
@@ -23,6 +25,17 @@ typedef struct FuzzOption {
 } FuzzOption;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* One of the small parsers that share a target. */
+typedef Status (*FuzzPart)(Query *query, Bytes input);
+/* The first byte picks the part that gets the rest. */
+void fuzz_parts(const FuzzPart *parts, size_t part_count, Bytes input);
+
+/* Opens an engine on first use, and closes it at exit. The process can make no socket from then on,
+ * and statements reach no file, whatever the input asks for. */
+Engine *fuzz_engine(void);
+/* Runs statements as root. The user `guest` may do anything in the database `db`, and no more. */
+void fuzz_administer(const char *sql);
 
 void fuzz_check_values(Type type, const Vector *values, size_t row_count);
 /* Reads each column of the file. */
