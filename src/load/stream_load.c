@@ -274,3 +274,7 @@ void stream_load_abort(StreamLoad *load) {
     wind_up(load);
     load_quality_free(&load->intake.source.quality);
 }
+
+const LoadReply *stream_load_reply(const StreamLoad *load) {
+    return &load->reply;
+}

@@ -4,6 +4,7 @@
 #pragma once
 #include "base/bytes.h"
 #include "base/query.h"
+#include "load/reply.h"
 #include "sql/ast_write.h"
 #include "table/store.h"
 
@@ -30,3 +31,5 @@ void stream_load_write(StreamLoad *load, Bytes piece);
 const char *stream_load_finish(StreamLoad *load);
 /* The body will never be complete. Nothing is kept. */
 void stream_load_abort(StreamLoad *load);
+/* How it ended, after stream_load_finish(). Lives in the query's arena. */
+const LoadReply *stream_load_reply(const StreamLoad *load);
