@@ -12,6 +12,7 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -g1 -fvect-cost-model=dynamic")
 set(CMAKE_C_FLAGS_DEV "-O1 -g")
 set(CMAKE_C_FLAGS_SANITIZE
     "-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer")
+set(CMAKE_C_FLAGS_RACE "-O1 -g1 -fsanitize=thread")
 # Clang 14 does not say by itself that ASan is on.
 set(CMAKE_C_FLAGS_FUZZ "${CMAKE_C_FLAGS_SANITIZE} -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__")
 
@@ -61,10 +62,6 @@ install(TARGETS dory)
 add_executable(arrow_timestamps EXCLUDE_FROM_ALL bench/programs/arrow_timestamps.c)
 target_link_libraries(arrow_timestamps PRIVATE dory_core)
 
-if(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
-    add_subdirectory(tests/fuzz)
-endif()
-
 # One program for each tests/unit/*_test.c; tests/unit/support is shared by all of them.
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(CMOCKA_FOUND)
@@ -83,3 +80,5 @@ if(CMOCKA_FOUND)
         add_dependencies(unit_tests ${name})
     endforeach()
 endif()
+
+add_subdirectory(tests/fuzz)
