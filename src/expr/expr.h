@@ -3,6 +3,7 @@
  * fold constants and put comparisons in a normal form, so every Expr is ready to evaluate. */
 #pragma once
 #include "base/arena.h"
+#include "base/list_search.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -18,6 +19,15 @@ struct Expr;
 /* Names a column throughout one plan. */
 typedef uint32_t ColumnId;
 typedef LIST(ColumnId) ColumnList;
+
+#define NOT_LISTED SIZE_MAX
+
+/* Among items that each begin with a ColumnId, the position of one with `column`, or NOT_LISTED. */
+size_t column_search(const void *items, size_t count, size_t item_bytes, ColumnId column);
+
+static inline size_t column_position(const ColumnList *columns, ColumnId column) {
+    return column_search(columns->items, columns->count, sizeof(ColumnId), column);
+}
 
 typedef enum ExprKind {
     EXPR_CONSTANT,
@@ -142,6 +152,8 @@ MUST_CHECK Status expr_order_key(Query *query, const OrderTerm *terms, size_t te
 bool expr_equal(const Expr *left, const Expr *right);
 /* The same, whatever their operands are. */
 bool expr_same_operation(const Expr *left, const Expr *right);
+/* The position of the first that equals `expr`, or NOT_LISTED. */
+size_t expr_position(ListIndexes *indexes, ExprList list, const Expr *expr);
 /* Whether its value may depend on the session's time zone. */
 bool expr_reads_zone(const Expr *expr);
 /* The canonical name of an EXPR_CALL's function. */

@@ -2,6 +2,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/list_search.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "expr/expr.h"
@@ -16,6 +17,33 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+enum {
+    WALKED_COLUMNS_MAX = 32
+};
+
+/* Columns are mostly listed in the order of their ids, so a binary search is worth a try. */
+size_t column_search(const void *items, size_t count, size_t item_bytes, ColumnId column) {
+    const uint8_t *bytes = items;
+    size_t low = 0;
+    for (size_t high = count > WALKED_COLUMNS_MAX ? count - 1 : 0; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (load_u32(bytes + (middle * item_bytes)) < column) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    if (low > 0 && load_u32(bytes + (low * item_bytes)) == column) {
+        return low;
+    }
+    for (size_t index = 0; index < count; index++) {
+        if (load_u32(bytes + (index * item_bytes)) == column) {
+            return index;
+        }
+    }
+    return NOT_LISTED;
+}
 
 static bool same_constant(const Expr *left, const Expr *right) {
     if (left->value.is_null || right->value.is_null) {
@@ -62,6 +90,20 @@ bool expr_equal(const Expr *left, const Expr *right) {
         }
     }
     return true;
+}
+
+static uint64_t hash_listed(const void *expr) {
+    return (*(const Expr *const *)expr)->hash;
+}
+
+size_t expr_position(ListIndexes *indexes, ExprList list, const Expr *expr) {
+    ListSearch search = LIST_SEARCH(indexes, &list, hash_listed, expr->hash);
+    SEARCH_EACH (const Expr *, listed, &search) {
+        if (expr_equal(*listed, expr)) {
+            return (size_t)(listed - list.items);
+        }
+    }
+    return NOT_LISTED;
 }
 
 bool expr_same_operation(const Expr *left, const Expr *right) {

@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include "base/arena.h"
+#include "base/list_search.h"
 #include "base/query.h"
 #include "expr/expr.h"
 #include "types/type.h"
@@ -9,6 +10,8 @@
 Plan *plan_create(Query *query) {
     Plan *plan = ARENA_NEW(query->arena, Plan);
     plan->query = query;
+    plan->indexes = ARENA_NEW(query->arena, ListIndexes);
+    plan->indexes->arena = query->arena;
     return plan;
 }
 

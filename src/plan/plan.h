@@ -4,6 +4,7 @@
 #pragma once
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/list_search.h"
 #include "base/query.h"
 #include "base/text.h"
 #include "connector/connector.h"
@@ -325,6 +326,7 @@ typedef struct Plan {
     LIST(ResultColumn) results;
     LIST(StarExpansion) stars;
     size_t shared_count;
+    ListIndexes *indexes; /* Of its long lists, for the thread that plans it. */
     void (*write_footnote)(void *context, Text *out); /* For the end of EXPLAIN; or NULL. */
     void *footnote_context;
     bool reads_views; /* Materialized ones, in the place of what was asked for. */

@@ -10,12 +10,9 @@
 #include <stddef.h>
 
 const Expr *substitution_find(AssignmentList substitution, ColumnId column) {
-    LIST_EACH (assignment, &substitution) {
-        if (assignment->id == column) {
-            return assignment->expr;
-        }
-    }
-    return NULL;
+    size_t index =
+        column_search(substitution.items, substitution.count, sizeof(Assignment), column);
+    return index != NOT_LISTED ? substitution.items[index].expr : NULL;
 }
 
 AssignmentList substitution_between(const Plan *plan, ColumnList from, ColumnList to) {

@@ -2,6 +2,8 @@
 #include "plan/tree.h"
 
 #include "base/arena.h"
+#include "base/hash.h"
+#include "base/list_search.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -58,11 +60,24 @@ static const char *name_after(const Plan *plan, const Expr *expr) {
     return text_string(&text);
 }
 
-ColumnId plan_assign(Plan *plan, AssignmentList *list, const Expr *expr) {
-    LIST_EACH (assignment, list) {
+static uint64_t hash_assignment(const void *assignment) {
+    return ((const Assignment *)assignment)->expr->hash;
+}
+
+const Assignment *plan_find_assignment(const Plan *plan, AssignmentList list, const Expr *expr) {
+    ListSearch search = LIST_SEARCH(plan->indexes, &list, hash_assignment, expr->hash);
+    SEARCH_EACH (Assignment, assignment, &search) {
         if (expr_equal(assignment->expr, expr)) {
-            return assignment->id;
+            return assignment;
         }
+    }
+    return NULL;
+}
+
+ColumnId plan_assign(Plan *plan, AssignmentList *list, const Expr *expr) {
+    const Assignment *known = plan_find_assignment(plan, *list, expr);
+    if (known != NULL) {
+        return known->id;
     }
     ColumnId id = plan_add_column(plan, name_after(plan, expr), expr->type);
     LIST_PUSH(plan->query->arena, list, {id, expr});
@@ -121,8 +136,18 @@ static bool same_call(const AggregateCall *left, const AggregateCall *right) {
                       left->distinct_with.count);
 }
 
+static uint64_t hash_call(const void *item) {
+    const AggregateCall *call = item;
+    uint64_t hash = 0;
+    for (size_t index = 0; index < call->signature.argument_count; index++) {
+        hash = hash_combine(hash, call->arguments[index]->hash);
+    }
+    return hash;
+}
+
 const Expr *call_add(Plan *plan, AggregateCallList *calls, AggregateCall call) {
-    LIST_EACH (known, calls) {
+    ListSearch search = LIST_SEARCH(plan->indexes, calls, hash_call, hash_call(&call));
+    SEARCH_EACH (AggregateCall, known, &search) {
         if (same_call(known, &call)) {
             return plan_read(plan, known->id);
         }

@@ -21,6 +21,8 @@ const Expr *plan_read(const Plan *plan, ColumnId column);
 ColumnId plan_twin_column(Plan *plan, ColumnId column);
 /* Adds a column with that value to `list`, unless it has one. */
 ColumnId plan_assign(Plan *plan, AssignmentList *list, const Expr *expr);
+/* The first that computes `expr`, or NULL. */
+const Assignment *plan_find_assignment(const Plan *plan, AssignmentList list, const Expr *expr);
 /* The same, but a bare column stands for itself. */
 ColumnId plan_compute(Plan *plan, AssignmentList *list, const Expr *expr);
 

@@ -2,6 +2,8 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/hash.h"
+#include "base/list_search.h"
 #include "base/status.h"
 #include "exec/aggregate/key_layout.h"
 #include "exec/flow/operator.h"
@@ -36,17 +38,17 @@ static bool sum_fits_word(const Expr *argument, Bounds bounds, double row_count)
     return largest * row_count < WORD_SUM_MAX;
 }
 
-static size_t add_input(Arena *arena, ExprList *inputs, const Expr *expr) {
-    for (size_t index = 0; index < inputs->count && !expr->is_volatile; index++) {
-        if (expr_equal(inputs->items[index], expr)) {
-            return index;
-        }
+static size_t add_input(ListIndexes *indexes, ExprList *inputs, const Expr *expr) {
+    size_t position = expr->is_volatile ? NOT_LISTED : expr_position(indexes, *inputs, expr);
+    if (position != NOT_LISTED) {
+        return position;
     }
-    LIST_PUSH(arena, inputs, expr);
+    LIST_PUSH(indexes->arena, inputs, expr);
     return inputs->count - 1;
 }
 
-static StateField plan_state(Operator *op, GroupRow *shape, const AggregateCall *call) {
+static StateField plan_state(Operator *op, GroupRow *shape, const AggregateCall *call,
+                             ListIndexes *indexes) {
     ColumnFacts facts = plan_column_facts(op->execution->plan);
     const AggregateSignature *signature = &call->signature;
     StateField state = {.accumulator = aggregate_accumulator(signature, false),
@@ -60,8 +62,7 @@ static StateField plan_state(Operator *op, GroupRow *shape, const AggregateCall 
         }
         may_be_empty |= !bounds.no_nulls;
         if (!state.accumulator->ignores_values || !bounds.no_nulls) {
-            state.arguments[state.argument_count++] =
-                add_input(op->arena, &shape->inputs, argument);
+            state.arguments[state.argument_count++] = add_input(indexes, &shape->inputs, argument);
         }
     }
     state.may_see_nothing =
@@ -69,9 +70,14 @@ static StateField plan_state(Operator *op, GroupRow *shape, const AggregateCall 
     return state;
 }
 
-static size_t add_state(Arena *arena, GroupRow *shape, StateField state) {
-    for (size_t index = 0; index < shape->states.count; index++) {
-        const StateField *other = &shape->states.items[index];
+static uint64_t hash_state(const void *item) {
+    const StateField *state = item;
+    return hash_bytes(state->arguments, state->argument_count * sizeof *state->arguments);
+}
+
+static size_t add_state(ListIndexes *indexes, GroupRow *shape, StateField state) {
+    ListSearch search = LIST_SEARCH(indexes, &shape->states, hash_state, hash_state(&state));
+    SEARCH_EACH (StateField, other, &search) {
         if (other->accumulator == state.accumulator &&
             (other->signature->function == state.signature->function ||
              state.accumulator->adds_words) &&
@@ -79,10 +85,10 @@ static size_t add_state(Arena *arena, GroupRow *shape, StateField state) {
             other->argument_count == state.argument_count &&
             other->may_see_nothing == state.may_see_nothing &&
             memcmp(other->arguments, state.arguments, sizeof state.arguments) == 0) {
-            return index;
+            return (size_t)(other - shape->states.items);
         }
     }
-    LIST_PUSH(arena, &shape->states, state);
+    LIST_PUSH(indexes->arena, &shape->states, state);
     return shape->states.count - 1;
 }
 
@@ -107,10 +113,11 @@ GroupRow group_row_create(Operator *op) {
     const AggregatePlan *plan = &op->node->aggregate;
     GroupRow shape = {.state_of_call = ARENA_ARRAY(op->arena, size_t, plan->calls.count)};
     plan_keys(op, &shape);
+    ListIndexes indexes = {.arena = op->arena};
     for (size_t index = 0; index < plan->calls.count; index++) {
         ASSERT(!plan->calls.items[index].is_distinct);
-        StateField state = plan_state(op, &shape, &plan->calls.items[index]);
-        shape.state_of_call[index] = add_state(op->arena, &shape, state);
+        StateField state = plan_state(op, &shape, &plan->calls.items[index], &indexes);
+        shape.state_of_call[index] = add_state(&indexes, &shape, state);
     }
     size_t size_bytes = shape.keys.word_count * sizeof(uint64_t);
     LIST_EACH (state, &shape.states) {

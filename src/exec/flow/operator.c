@@ -182,12 +182,3 @@ const Layout *operator_layouts(const Operator *op, const ColumnList *columns) {
     }
     return layouts;
 }
-
-size_t column_position(const ColumnList *columns, ColumnId column) {
-    for (size_t index = 0; index < columns->count; index++) {
-        if (columns->items[index] == column) {
-            return index;
-        }
-    }
-    return NOT_LISTED;
-}

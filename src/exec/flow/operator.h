@@ -118,8 +118,3 @@ static inline const PlanColumn *operator_column(const Operator *op, ColumnId col
 
 const Expr *operator_column_expr(const Operator *op, ColumnId column);
 const Layout *operator_layouts(const Operator *op, const ColumnList *columns);
-
-#define NOT_LISTED SIZE_MAX
-
-/* Or NOT_LISTED. */
-size_t column_position(const ColumnList *columns, ColumnId column);

@@ -39,6 +39,7 @@
 #define MEMORY_SHARE 0.5
 
 enum {
+    MERGED_DISTANCE_MAX = 64, /* Between the two sides of a range, in a list of filters. */
     REST_MORSELS = 16
 };
 
@@ -103,9 +104,11 @@ MUST_CHECK static Status add_filter(Passes *passes, const Expr *filter) {
     Pass pass = {.kind = PASS_FILTER, .filter = filter};
     expr_collect_columns(op->arena, filter, &pass.columns);
     pass.is_range = filter_as_range(filter, &pass.range);
-    LIST_EACH (other, &passes->list) {
-        if (!is_plain_range(&pass) || other->filter->kind != EXPR_COMPARE ||
-            !is_plain_range(other) || other->columns.items[0] != pass.columns.items[0]) {
+    size_t count = is_plain_range(&pass) ? passes->list.count : 0;
+    for (size_t index = count - LESSER(count, MERGED_DISTANCE_MAX); index < count; index++) {
+        Pass *other = &passes->list.items[index];
+        if (other->filter->kind != EXPR_COMPARE || !is_plain_range(other) ||
+            other->columns.items[0] != pass.columns.items[0]) {
             continue;
         }
         RangeTest both = pass.range;

@@ -32,6 +32,7 @@ Scope *scope_create(const Scope *parent) {
     scope->query = parent->query;
     scope->arena = parent->arena;
     scope->inputs = parent->inputs;
+    scope->indexes.arena = parent->arena;
     return scope;
 }
 
@@ -59,15 +60,6 @@ static void release_step(void *object) {
     }
 }
 
-static size_t input_index(const ColumnList *inputs, ColumnId column) {
-    for (size_t index = 0; index < inputs->count; index++) {
-        if (inputs->items[index] == column) {
-            return index;
-        }
-    }
-    UNREACHABLE();
-}
-
 static Vector constant_vector(Arena *arena, const Expr *constant) {
     Layout layout = type_layout(constant->type);
     if (constant->value.is_null) {
@@ -88,11 +80,9 @@ static Vector constant_vector(Arena *arena, const Expr *constant) {
 }
 
 Step *scope_step(Scope *scope, const Expr *expr) {
-    Step **bucket = &scope->buckets[expr->hash % SCOPE_BUCKETS];
-    for (Step *step = *bucket; step != NULL; step = step->next_in_bucket) {
-        if (expr_equal(step->expr, expr)) {
-            return step;
-        }
+    size_t position = expr_position(&scope->indexes, scope->exprs, expr);
+    if (position != NOT_LISTED) {
+        return scope->steps.items[position];
     }
     Step *step = ARENA_NEW(scope->arena, Step);
     step->expr = expr;
@@ -102,11 +92,12 @@ Step *scope_step(Scope *scope, const Expr *expr) {
         step->result = constant_vector(scope->arena, expr);
         return step;
     }
-    step->next_in_bucket = *bucket;
-    *bucket = step;
+    LIST_PUSH(scope->arena, &scope->exprs, expr);
+    LIST_PUSH(scope->arena, &scope->steps, step);
     step->output = column_create(type_layout(expr->type), scope->query->budget);
     if (expr->sole_column != NULL) {
-        step->input_index = input_index(scope->inputs, expr->sole_column->column);
+        step->input_index = column_position(scope->inputs, expr->sole_column->column);
+        ASSERT(step->input_index != NOT_LISTED);
     }
     step->operand_count = expr->kind == EXPR_IN ? 1 : expr->operand_count;
     step->operands = ARENA_ARRAY(scope->arena, Operand, step->operand_count);
@@ -226,7 +217,8 @@ Status evaluator_open(const Query *query, const Expr *const *exprs, size_t expr_
         own_inputs->items = arena_copy(arena, inputs->items, inputs->count * sizeof(ColumnId));
     }
     Evaluator *evaluator = ARENA_NEW(arena, Evaluator);
-    evaluator->scope = (Scope){.query = query, .arena = arena, .inputs = own_inputs};
+    evaluator->scope =
+        (Scope){.query = query, .arena = arena, .inputs = own_inputs, .indexes.arena = arena};
     evaluator->step_count = expr_count;
     evaluator->steps = ARENA_ARRAY(arena, Step *, expr_count);
     for (size_t index = 0; index < expr_count; index++) {

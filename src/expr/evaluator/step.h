@@ -3,6 +3,7 @@
  * are the rows that take a branch or the entries of a dictionary. */
 #pragma once
 #include "base/arena.h"
+#include "base/list_search.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
@@ -18,10 +19,6 @@
 
 struct Step;
 
-enum {
-    SCOPE_BUCKETS = 32
-};
-
 typedef struct Step Step;
 
 typedef struct Scope {
@@ -32,7 +29,9 @@ typedef struct Scope {
     const uint32_t *rows; /* Which rows of `columns`, or NULL for the first `row_count`. */
     size_t row_count;
     uint64_t turn; /* Counts the sets of rows; a step's result is good for one. */
-    Step *buckets[SCOPE_BUCKETS];
+    LIST(Step *) steps;
+    ExprList exprs; /* What each of those computes. */
+    ListIndexes indexes;
 } Scope;
 
 /* What a step keeps for each of its operands. */
@@ -45,7 +44,6 @@ typedef struct Operand {
 struct Step {
     const Expr *expr;
     Scope *scope;
-    Step *next_in_bucket;
     uint64_t turn;
     Vector result;
     Column output;

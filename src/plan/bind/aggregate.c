@@ -2,6 +2,8 @@
 #include "function/aggregate.h"
 
 #include "base/arena.h"
+#include "base/hash.h"
+#include "base/list_search.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
@@ -14,6 +16,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <strings.h>
 
 bool bind_is_aggregate(const AstExpr *ast) {
@@ -24,10 +27,17 @@ bool bind_has_aggregate(const AstExpr *ast) {
     return bind_contains(ast, bind_is_aggregate);
 }
 
+static uint64_t hash_address(const void *syntax) {
+    return hash_u64((uintptr_t) * (const AstExpr *const *)syntax);
+}
+
 const Expr *bind_group_key(const Scope *scope, const AstExpr *ast) {
     const Grouping *grouping = scope->grouping;
-    for (size_t index = 0; index < grouping->key_syntax.count; index++) {
-        if (grouping->key_syntax.items[index] == ast) {
+    ListSearch search =
+        LIST_SEARCH(scope->plan->indexes, &grouping->key_syntax, hash_address, hash_address(&ast));
+    SEARCH_EACH (const AstExpr *, syntax, &search) {
+        if (*syntax == ast) {
+            ptrdiff_t index = syntax - grouping->key_syntax.items;
             return plan_read(scope->plan, grouping->key_columns.items[index]);
         }
     }
@@ -42,12 +52,8 @@ const Expr *bind_group_key(const Scope *scope, const AstExpr *ast) {
     if (bind_expr(&input, ast, &expr) != OK || !expr->reads_columns) {
         return NULL;
     }
-    LIST_EACH (key, &grouping->aggregate->keys) {
-        if (expr_equal(key->expr, expr)) {
-            return plan_read(scope->plan, key->id);
-        }
-    }
-    return NULL;
+    const Assignment *key = plan_find_assignment(scope->plan, grouping->aggregate->keys, expr);
+    return key != NULL ? plan_read(scope->plan, key->id) : NULL;
 }
 
 /* One aggregate as it was written, on its way to becoming one or two calls. */
@@ -168,7 +174,7 @@ static bool is_column(const AstExpr *ast) {
 static bool names_own_field(const Scope *scope, const AstExpr *ast) {
     size_t match_count = 0;
     if (ast->kind == AST_COLUMN) {
-        bind_find_field(scope->fields, ast->qualifier, ast->name, &match_count);
+        bind_find_field(scope->plan, scope->fields, ast->qualifier, ast->name, &match_count);
     }
     LIST_EACH (operand, &ast->operands) {
         match_count += names_own_field(scope, *operand);

@@ -4,10 +4,12 @@
 #pragma once
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/list_search.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "connector/connector.h"
 #include "expr/expr.h"
+#include "plan/columns.h"
 #include "plan/plan.h"
 #include "plan/planner.h"
 #include "sql/ast.h"
@@ -90,6 +92,7 @@ typedef struct Grouping {
 typedef struct Windows {
     AstWindowList named;
     LIST(PlanNode *) nodes;
+    ColumnSet inputs; /* What the first node was given when it was made. */
 } Windows;
 
 /* The select list with its stars spelled out. An item from a star has a field and no syntax. */
@@ -152,8 +155,10 @@ MUST_CHECK Status bind_check_comparable(const Plan *plan, Type type, const char 
 MUST_CHECK Status bind_distinct(Plan *plan, const char *clause, ColumnList *columns,
                                 PlanNode **node);
 ColumnList bind_field_columns(const Plan *plan, FieldList fields);
-Field bind_find_field(FieldList fields, AstTableName qualifier, const char *name,
+Field bind_find_field(const Plan *plan, FieldList fields, AstTableName qualifier, const char *name,
                       size_t *match_count);
+/* Finds the select items that may have the name. */
+ListSearch bind_search_aliases(const Scope *scope, const char *name);
 bool bind_field_is_under(const Field *field, AstTableName qualifier);
 MUST_CHECK Status bind_column(const Scope *scope, const AstExpr *ast, const Expr **out);
 /* Reads one of the scope's own fields. If rows are groups, bind_check_grouped() must follow. */

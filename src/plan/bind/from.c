@@ -198,7 +198,7 @@ MUST_CHECK static Status merge_column(Plan *plan, Pairing *pairing, const char *
     for (size_t side = 0; side < 2; side++) {
         size_t match_count;
         FieldList candidates = pairing->sides[side].fields;
-        fields[side] = bind_find_field(candidates, (AstTableName){0}, name, &match_count);
+        fields[side] = bind_find_field(plan, candidates, (AstTableName){0}, name, &match_count);
         if (match_count != 1) {
             return match_count == 0
                        ? fail(ER_BAD_FIELD, "Unknown column '%s' in USING", name)
@@ -226,7 +226,8 @@ MUST_CHECK static Status merge_columns(Plan *plan, const AstJoin *ast, Pairing *
     FieldList candidates = ast->is_natural ? pairing->sides[0].fields : (FieldList){0};
     LIST_EACH (field, &candidates) {
         size_t match_count;
-        bind_find_field(pairing->sides[1].fields, (AstTableName){0}, field->name, &match_count);
+        bind_find_field(plan, pairing->sides[1].fields, (AstTableName){0}, field->name,
+                        &match_count);
         if (match_count > 0 && !field->needs_qualifier && !field->is_hidden) {
             TRY(merge_column(plan, pairing, field->name));
         }

@@ -2,6 +2,8 @@
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/database_name.h"
+#include "base/hash.h"
+#include "base/list_search.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -17,6 +19,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 #include <strings.h>
 
@@ -71,11 +74,25 @@ bool bind_field_is_under(const Field *field, AstTableName qualifier) {
            database_matches(qualifier.database, field->table.database);
 }
 
-Field bind_find_field(FieldList fields, AstTableName qualifier, const char *name,
+/* Of a Field or an Alias, both of which begin with their name. */
+static uint64_t hash_name(const void *item) {
+    uint64_t hash = 0;
+    for (const char *letter = *(const char *const *)item; *letter != '\0'; letter++) {
+        hash = (hash * 131) + (uint8_t)(*letter | ('a' - 'A'));
+    }
+    return hash_u64(hash);
+}
+
+ListSearch bind_search_aliases(const Scope *scope, const char *name) {
+    return LIST_SEARCH(scope->plan->indexes, &scope->aliases, hash_name, hash_name(&name));
+}
+
+Field bind_find_field(const Plan *plan, FieldList fields, AstTableName qualifier, const char *name,
                       size_t *match_count) {
     Field found = {0};
     *match_count = 0;
-    LIST_EACH (field, &fields) {
+    ListSearch search = LIST_SEARCH(plan->indexes, &fields, hash_name, hash_name(&name));
+    SEARCH_EACH (Field, field, &search) {
         bool is_repeat = *match_count > 0 && field->id == found.id;
         if (!is_repeat && strcasecmp(field->name, name) == 0 &&
             bind_field_is_under(field, qualifier)) {
@@ -88,15 +105,13 @@ Field bind_find_field(FieldList fields, AstTableName qualifier, const char *name
 
 /* NULL if rows are groups and the field is no key. */
 static const Expr *read_field(const Scope *scope, const Field *field) {
+    const Expr *value = plan_read(scope->plan, field->id);
     if (scope->grouping == NULL) {
-        return plan_read(scope->plan, field->id);
+        return value;
     }
-    LIST_EACH (key, &scope->grouping->aggregate->keys) {
-        if (key->expr->kind == EXPR_COLUMN && key->expr->column == field->id) {
-            return plan_read(scope->plan, key->id);
-        }
-    }
-    return NULL;
+    const Assignment *key =
+        plan_find_assignment(scope->plan, scope->grouping->aggregate->keys, value);
+    return key != NULL ? plan_read(scope->plan, key->id) : NULL;
 }
 
 const Expr *bind_field(const Scope *scope, const Field *field, SourcePosition position) {
@@ -155,7 +170,8 @@ MUST_CHECK static Status find_alias(const Scope *scope, const AstExpr *ast, cons
     }
     Scope plain = *scope;
     plain.alias_use = ALIASES_UNSEEN;
-    LIST_EACH (alias, &scope->aliases) {
+    ListSearch search = bind_search_aliases(scope, ast->name);
+    SEARCH_EACH (Alias, alias, &search) {
         if (strcasecmp(alias->name, ast->name) != 0) {
             continue;
         }
@@ -176,7 +192,8 @@ MUST_CHECK static Status find_alias(const Scope *scope, const AstExpr *ast, cons
 /* Looks at one level, and leaves `*out` NULL if the name is not there. */
 MUST_CHECK static Status find_column(const Scope *scope, const AstExpr *ast, const Expr **out) {
     size_t match_count;
-    Field field = bind_find_field(scope->fields, ast->qualifier, ast->name, &match_count);
+    Field field =
+        bind_find_field(scope->plan, scope->fields, ast->qualifier, ast->name, &match_count);
     bool is_readable = match_count == 1 && read_field(scope, &field) != NULL;
     if (!is_readable || scope->alias_use == ALIASES_FIRST) {
         TRY(find_alias(scope, ast, out));

@@ -2,6 +2,7 @@
  * DISTINCT, ORDER BY.
  */
 #include "base/arena.h"
+#include "base/list_search.h"
 #include "base/query.h"
 #include "base/status.h"
 #include "expr/expr.h"
@@ -42,8 +43,9 @@ MUST_CHECK static Status find_grouped_item(const Scope *scope, const AstExpr *as
     }
     size_t column_count;
     size_t alias_count = 0;
-    bind_find_field(scope->fields, ast->qualifier, ast->name, &column_count);
-    LIST_EACH (alias, &scope->aliases) {
+    bind_find_field(scope->plan, scope->fields, ast->qualifier, ast->name, &column_count);
+    ListSearch search = bind_search_aliases(scope, ast->name);
+    SEARCH_EACH (Alias, alias, &search) {
         if (strcasecmp(alias->name, ast->name) == 0) {
             *out = alias;
             alias_count++;
@@ -98,24 +100,14 @@ static bool is_aggregated(const AstQuery *ast, ItemList items) {
 }
 
 /* Computes an item into a column of this query's own, even if it repeats an outer column. */
-MUST_CHECK static Status bind_item(const Scope *scope, const Item *item, AssignmentList *computed,
-                                   ColumnId *out) {
-    Plan *plan = scope->plan;
-    const Expr *value;
-    if (item->syntax == NULL) {
-        value = bind_field(scope, &item->field, item->position);
-    } else {
-        TRY(bind_expr(scope, item->syntax, &value));
-    }
-    bool is_all_own = scope->grouping == NULL && (scope->outer == NULL || item->syntax == NULL);
-    bool is_own =
-        value->kind == EXPR_COLUMN &&
-        (is_all_own || column_set_has(tree_column_set(plan, *scope->rows), value->column));
-    *out = is_own ? value->column : plan_assign(plan, computed, value);
+static ColumnId place_item(Plan *plan, const Item *item, const Expr *value, ColumnSet own,
+                           AssignmentList *computed) {
+    bool is_own = value->kind == EXPR_COLUMN && column_set_has(own, value->column);
+    ColumnId column = is_own ? value->column : plan_assign(plan, computed, value);
     if (item->has_alias && (!is_own || bind_has_aggregate(item->syntax))) {
-        plan_column(plan, *out)->name = item->name;
+        plan_column(plan, column)->name = item->name;
     }
-    return OK;
+    return column;
 }
 
 /* Binds the items that have window functions if the scope allows those, and otherwise the rest.
@@ -125,15 +117,26 @@ MUST_CHECK static Status bind_items(Scope *scope, ItemList items, AssignmentList
     Plan *plan = scope->plan;
     scope->clause = "the select list";
     scope->alias_use = ALIASES_UNSEEN;
+    const Expr **values = ARENA_ARRAY(plan->query->arena, const Expr *, items.count);
+    for (size_t index = 0; index < items.count; index++) {
+        const Item *item = &items.items[index];
+        if (item->syntax == NULL && scope->windows == NULL) {
+            values[index] = bind_field(scope, &item->field, item->position);
+        } else if (item->syntax != NULL &&
+                   bind_has_window(item->syntax) == (scope->windows != NULL)) {
+            TRY(bind_expr(scope, item->syntax, &values[index]));
+        }
+    }
+    ColumnSet own = tree_column_set(plan, *scope->rows);
     AssignmentList added = {0};
     AliasList aliases = {0};
     for (size_t index = 0; index < items.count; index++) {
         const Item *item = &items.items[index];
         Field *field = &fields.items[index];
-        bool has_window = item->syntax != NULL && bind_has_window(item->syntax);
-        if (has_window == (scope->windows != NULL)) {
-            *field = (Field){.name = item->name, .origin = item->field.origin};
-            TRY(bind_item(scope, item, &added, &field->id));
+        if (values[index] != NULL) {
+            *field = (Field){.name = item->name,
+                             .id = place_item(plan, item, values[index], own, &added),
+                             .origin = item->field.origin};
         }
         if (field->name != NULL) {
             LIST_PUSH(plan->query->arena, &aliases, {item->name, item->syntax, field->id});
@@ -188,11 +191,10 @@ static PlanNode *add_sort(Plan *plan, PlanNode *input, const AstQuery *ast, Expr
 /* Puts the columns that hold select items in the place of the items' expressions. */
 MUST_CHECK static Status prefer_items(const Plan *plan, AssignmentList items, const Expr **expr) {
     const Expr *original = *expr;
-    LIST_EACH (item, &items) {
-        if (original->reads_columns && expr_equal(item->expr, original)) {
-            *expr = plan_read(plan, item->id);
-            return OK;
-        }
+    const Assignment *item = plan_find_assignment(plan, items, original);
+    if (original->reads_columns && item != NULL) {
+        *expr = plan_read(plan, item->id);
+        return OK;
     }
     const Expr **operands = ARENA_ARRAY(plan->query->arena, const Expr *, original->operand_count);
     for (size_t index = 0; index < original->operand_count; index++) {

@@ -116,7 +116,8 @@ Status bind_list_items(Scope *scope, const AstSelect *select, ItemList *items) {
         name = item->alias != NULL ? item->alias : name;
         size_t match_count;
         Field field = ast->kind == AST_COLUMN
-                          ? bind_find_field(scope->fields, ast->qualifier, ast->name, &match_count)
+                          ? bind_find_field(scope->plan, scope->fields, ast->qualifier, ast->name,
+                                            &match_count)
                           : (Field){0};
         LIST_PUSH(arena, items,
                   {.name = name,

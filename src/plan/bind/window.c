@@ -143,6 +143,13 @@ static bool same_edge(const FrameEdge *left, const FrameEdge *right) {
 
 /* Whether `reads` need nothing that was joined or computed after the node. */
 static bool can_compute_at(const Scope *scope, PlanNode *node, ExprList reads) {
+    bool reads_only_inputs = true;
+    LIST_EACH (read, &reads) {
+        reads_only_inputs &= *read == NULL || column_set_covers(scope->windows->inputs, *read);
+    }
+    if (reads_only_inputs) {
+        return true;
+    }
     ColumnSet there = tree_column_set(scope->plan, node->children.items[0]);
     ColumnList here = tree_columns(scope->plan, *scope->rows);
     ColumnSet later = {0};
@@ -169,6 +176,9 @@ static WindowFrame *find_frame(const Scope *scope, const WindowPlan *keys, Windo
             can_compute_at(scope, *known, reads)) {
             node = *known;
         }
+    }
+    if (scope->windows->nodes.count == 0) {
+        scope->windows->inputs = tree_column_set(scope->plan, *scope->rows);
     }
     if (node == NULL) {
         node = tree_node(scope->plan, PLAN_WINDOW, *scope->rows);

@@ -183,13 +183,18 @@ void estimate_scan(Plan *plan, PlanNode *node, bool samples) {
         share = sampled;
     }
     node->estimated_rows = relation->row_count * share;
-    LIST_EACH (column, &scan->columns) {
-        ExprList own = {0};
-        LIST_EACH (filter, &scan->filters) {
-            if ((*filter)->sole_column != NULL && (*filter)->sole_column->column == column->id) {
-                LIST_PUSH(plan->query->arena, &own, *filter);
-            }
+    ExprList *column_filters = ARENA_ARRAY(plan->query->arena, ExprList, scan->columns.count);
+    LIST_EACH (filter, &scan->filters) {
+        const Expr *read = (*filter)->sole_column;
+        size_t index = read == NULL ? NOT_LISTED
+                                    : column_search(scan->columns.items, scan->columns.count,
+                                                    sizeof(ScanColumn), read->column);
+        if (index != NOT_LISTED) {
+            LIST_PUSH(plan->query->arena, &column_filters[index], *filter);
         }
+    }
+    LIST_EACH (column, &scan->columns) {
+        ExprList own = column_filters[column - scan->columns.items];
         double *domain = &plan_column(plan, column->id)->distinct_count;
         *domain = *domain == 0 ? 0 : fmax(1, *domain * estimate_selectivity(plan, own));
     }
