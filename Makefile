@@ -1,11 +1,12 @@
 # A thin layer over CMake and scripts/. Each target installs what it lacks.
 #
-#   make [BUILD=release|dev|sanitize] [WERROR=ON]    builds build/$(BUILD)/dory
+#   make [BUILD=release|dev|sanitize|race] [WERROR=ON]    builds build/$(BUILD)/dory
 #   make test [BUILD=...] [ARGS='-k joins']          ARGS go to pytest
 #   make interop [SUITE=clients] [ARGS=...]          against real outside software
 #   make lint, make format [FILES='src/base/*.c']    FILES may name folders too
 #   make bench [WORKLOADS=DIR] [ARGS=--help]
 #   make fuzz [TARGETS='csv orc'] [FUZZ_SECONDS=60]  for so long each
+#   make soak [BUILD=race] [SOAK_SECONDS=1200]       64 clients, and totals that must add up
 #   make demo, make install [PREFIX=DIR], make clean
 
 BUILD ?= release
@@ -14,17 +15,19 @@ PREFIX ?= /usr/local
 WORKLOADS ?= ../shared/bench
 TARGETS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SECONDS ?= 60
+SOAK_SECONDS ?= 1200
 JOBS ?= $(shell nproc)
 
 TYPE_release := Release
 TYPE_dev := Dev
 TYPE_sanitize := Sanitize
-TYPE := $(or $(TYPE_$(BUILD)),$(error BUILD must be release, dev or sanitize))
+TYPE_race := Race
+TYPE := $(or $(TYPE_$(BUILD)),$(error BUILD must be release, dev, sanitize or race))
 FOLDER := build/$(BUILD)
 ALL_SUITES := $(patsubst tests/interop/%/install,%,$(wildcard tests/interop/*/install))
 SUITES := $(or $(SUITE),$(ALL_SUITES))
 
-.PHONY: all demo test interop lint format bench fuzz install clean
+.PHONY: all demo test interop lint format bench fuzz soak install clean
 .NOTPARALLEL:
 
 all:
@@ -67,6 +70,12 @@ fuzz:
 	@CC=clang scripts/build build/fuzz Fuzz OFF $(JOBS) $(TARGETS:%=%_fuzz)
 	@build/venv/test/bin/python -m tests.fuzz.seeds build/fuzz/corpus
 	@scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(TARGETS)
+
+soak:
+	@scripts/require build python
+	@scripts/venv test
+	@scripts/build $(FOLDER) $(TYPE) $(WERROR) $(JOBS) dory
+	@build/venv/test/bin/python -m tests.soak --binary $(FOLDER)/dory --seconds $(SOAK_SECONDS) $(ARGS)
 
 install: all
 	cmake --install $(FOLDER) --prefix $(PREFIX)

@@ -70,8 +70,7 @@ static bool read_name(const char **text, const char *stops, const char *const *n
     return false;
 }
 
-Status log_configure(const char *specification) {
-    uint8_t levels[LOG_MODULE_COUNT] = {0};
+MUST_CHECK static Status read_levels(const char *specification, uint8_t *levels) {
     for (const char *at = specification; *at != '\0'; at += *at == ',') {
         size_t module = 0;
         size_t level = 0;
@@ -85,11 +84,22 @@ Status log_configure(const char *specification) {
                         (int)strcspn(item, ","), item);
         }
         if (module == LOG_MODULE_COUNT) {
-            memset(levels, (int)level, sizeof levels);
+            memset(levels, (int)level, LOG_MODULE_COUNT);
         } else {
             levels[module] = (uint8_t)level;
         }
     }
+    return OK;
+}
+
+Status log_check(const char *specification) {
+    uint8_t levels[LOG_MODULE_COUNT] = {0};
+    return read_levels(specification, levels);
+}
+
+Status log_configure(const char *specification) {
+    uint8_t levels[LOG_MODULE_COUNT] = {0};
+    TRY(read_levels(specification, levels));
     for (size_t module = 0; module < LOG_MODULE_COUNT; module++) {
         atomic_store(&log_verbosity[module], levels[module]);
     }

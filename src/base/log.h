@@ -45,3 +45,5 @@ PRINTF_LIKE(3) void log_write(LogModule module, const char *severity, const char
 /* Takes "exec=steps,load=detail", where the module `all` means every one. Modules that are not
  * named go quiet. On an error nothing changes. */
 MUST_CHECK Status log_configure(const char *specification);
+/* Fails as that would, and changes nothing. */
+MUST_CHECK Status log_check(const char *specification);

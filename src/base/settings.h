@@ -28,9 +28,13 @@ typedef struct Settings {
     int64_t segcompaction_small_threshold;
     int64_t catalog_trash_expire_second;
     int64_t max_consumer_num_per_group;
+    int64_t qe_slow_log_ms;
+    int64_t log_roll_size_mb;
+    int64_t audit_log_roll_num;
     double insert_max_filter_ratio;
     bool autocommit;
     bool transaction_read_only;
+    bool enable_audit_log;
     bool enable_strict_cast;
     bool enable_insert_strict;
     bool enable_insert_value_auto_cast;
@@ -80,7 +84,7 @@ typedef struct SettingDef {
     int64_t highest;
     const char *const *choices; /* All that a text may be, in any case, and then NULL; or NULL. */
     bool is_exported;           /* Connectors to external catalogs are told its value. */
-    bool is_global;             /* It has one value for the whole process. */
+    bool is_global;             /* It has one value for the whole process, and is a config item. */
     const char *initial;
     const char *help;
 } SettingDef;

@@ -1,10 +1,10 @@
-/* The command line. Each flag is one row of a table, from which parsing and help both follow. */
+/* The command line. Parsing and help both follow from a table of flags and, for the settings of an
+ * engine, from engine/config/config.h. */
 #pragma once
 #include "base/arena.h"
 #include "base/status.h"
 #include "cli/load/flags.h"
 #include "engine/engine.h"
-#include "server/server.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,11 +28,13 @@ typedef struct RemoteOptions {
 
 typedef struct Options {
     EngineOptions engine;
-    ServerOptions server;
     RemoteOptions remote;
     LoadFlags load;
+    const char *database;    /* Or NULL. */
+    const char *format;      /* Of answers, or NULL. */
     const char *config_path; /* Or NULL. */
     const char *script;      /* Or NULL. */
+    bool only_checks_config;
     bool wants_help;
 } Options;
 

@@ -1,16 +1,23 @@
 /* `dory serve`. */
+#include "base/arena.h"
 #include "base/log.h"
 #include "base/status.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/scratch_directory.h"
 #include "engine/engine.h"
 #include "server/server.h"
 
 #include <signal.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <string.h>
 
 Status serve_run(const Options *options) {
+    if (options->only_checks_config) {
+        puts("The configuration is valid.");
+        return OK;
+    }
     /* Blocked from the start, so that a signal during start-up waits its turn. */
     sigset_t stops;
     sigemptyset(&stops);
@@ -18,10 +25,15 @@ Status serve_run(const Options *options) {
     sigaddset(&stops, SIGINT);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
 
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    EngineOptions engine_options = options->engine;
+    if (engine_options.data_directory == NULL) {
+        TRY(scratch_directory_create(arena, &engine_options.data_directory, &engine_options.files));
+    }
     Engine *engine = NULL;
-    TRY(engine_open(&options->engine, &engine));
+    TRY(engine_open(&engine_options, &engine));
     Server *server = NULL;
-    Status status = server_open(engine, &options->server, &server);
+    Status status = server_open(engine, &options->engine.network, &server);
     if (status == OK) {
         int received = 0;
         sigwait(&stops, &received);

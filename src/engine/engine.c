@@ -1,9 +1,9 @@
 #include "engine/engine.h"
 
+#include "base/arena.h"
 #include "base/budget.h"
 #include "base/clock.h"
 #include "base/daemon.h"
-#include "base/log.h"
 #include "base/memory.h"
 #include "base/pool.h"
 #include "base/query.h"
@@ -16,6 +16,8 @@
 #include "engine/admission.h"
 #include "engine/compactor.h"
 #include "engine/define/upkeep.h"
+#include "engine/monitor/activity.h"
+#include "engine/monitor/log_file.h"
 #include "engine/session.h"
 #include "engine/state.h"
 #include "engine/statement/routine_load.h"
@@ -72,9 +74,6 @@ static const Chore slow_chores[] = {
 };
 
 static void divide_memory(Engine *engine, size_t limit_bytes) {
-    if (limit_bytes == 0) {
-        limit_bytes = memory_available_bytes() / 100 * DEFAULT_LIMIT_PERCENT;
-    }
     size_t charged_bytes = limit_bytes - LESSER(limit_bytes / UNCHARGED_SHARE, UNCHARGED_BYTES_MAX);
     engine->process.name = "the share of --memory-limit for data";
     engine->process.limit_bytes = charged_bytes;
@@ -85,15 +84,24 @@ static void divide_memory(Engine *engine, size_t limit_bytes) {
     memory_set_resident_limit(charged_bytes);
 }
 
-MUST_CHECK static Status start(Engine *engine, const EngineOptions *options) {
+static void settle_options(EngineOptions *options, Arena *arena) {
+    if (options->memory_limit_bytes == 0) {
+        options->memory_limit_bytes = memory_available_bytes() / 100 * DEFAULT_LIMIT_PERCENT;
+    }
+    if (options->thread_count == 0) {
+        options->thread_count = thread_processor_count();
+    }
+    if (options->audit_log_directory == NULL) {
+        options->audit_log_directory = arena_printf(arena, "%s/log", options->data_directory);
+    }
+}
+
+MUST_CHECK static Status start(Engine *engine) {
+    const EngineOptions *options = &engine->options;
     engine->started_ns = clock_now_ns();
     settings_reset(&engine->defaults);
-    if (options->verbose_log != NULL) {
-        const SettingDef *setting = NULL;
-        TRY(settings_find("verbose_log", &setting));
-        TRY(settings_set(&engine->defaults, setting, options->verbose_log));
-        TRY(log_configure(options->verbose_log));
-    }
+    /* Now for the sake of verbose_log, and again once the kept variables have been restored. */
+    TRY(variables_override(engine, &options->variables));
     divide_memory(engine, options->memory_limit_bytes);
     TRY(file_root_open(options->file_root, options->is_private, &engine->file_root));
     const FileSystem *files = options->files != NULL ? options->files : &local_file_system;
@@ -108,9 +116,13 @@ MUST_CHECK static Status start(Engine *engine, const EngineOptions *options) {
         .file_root = &engine->file_root,
         .connectors = options->connectors != NULL ? options->connectors : builtin_connectors});
     TRY(variables_restore(engine));
+    TRY(variables_override(engine, &options->variables));
+    if (!options->is_private) {
+        engine->activity.audit_log = log_file_create(options->audit_log_directory, "audit.log");
+        engine->activity.slow_log = log_file_create(options->audit_log_directory, "slow.log");
+    }
     TRY(account_book_open(&engine->accounts, engine->store));
-    TRY(pool_open(options->thread_count != 0 ? options->thread_count : thread_processor_count(),
-                  &engine->pool));
+    TRY(pool_open(options->thread_count, &engine->pool));
     engine->compactor = compactor_open(engine);
     engine->views = views_open(engine, options->is_private);
     TRY(jobs_open(routine_load_host(engine), &engine->jobs));
@@ -120,8 +132,11 @@ MUST_CHECK static Status start(Engine *engine, const EngineOptions *options) {
 
 Status engine_open(const EngineOptions *options, Engine **out) {
     Engine *engine = HEAP_NEW(Engine);
+    engine->arena = arena_create(NULL);
+    engine->options = *options;
+    settle_options(&engine->options, engine->arena);
     Failure failure = {0};
-    failure_keep(&failure, start(engine, options));
+    failure_keep(&failure, start(engine));
     if (failure.status != OK) {
         engine_close(engine);
         return failure_raise(&failure);
@@ -158,6 +173,9 @@ void engine_close(Engine *engine) {
     disk_cache_destroy(engine->disk_cache);
     store_close(engine->store);
     file_root_free(&engine->file_root);
+    log_file_destroy(engine->activity.audit_log);
+    log_file_destroy(engine->activity.slow_log);
+    arena_destroy(engine->arena);
     free(engine);
 }
 
@@ -167,6 +185,8 @@ Budget *engine_budget(Engine *engine) {
 
 void engine_announce(Engine *engine, Endpoints endpoints) {
     engine->endpoints = endpoints;
+    engine->options.network.mysql_port = endpoints.mysql_port;
+    engine->options.network.http_port = endpoints.http_port;
     jobs_start(engine->jobs);
 }
 

@@ -1,6 +1,7 @@
 #include "engine/session.h"
 
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -13,18 +14,23 @@
 #include "engine/access/access.h"
 #include "engine/access/accounts.h"
 #include "engine/engine.h"
+#include "engine/monitor/activity.h"
 #include "engine/state.h"
 #include "engine/statement/statement.h"
 #include "engine/statement/transaction.h"
 #include "engine/statement/variables.h"
 #include "engine/warnings.h"
+#include "load/reply.h"
+#include "plan/plan.h"
 #include "sql/ast_statement.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
 #include "sql/secrets.h"
 #include "table/store.h"
+#include "vector/vector.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -103,7 +109,10 @@ void session_reset(Session *session) {
     session->settings = session->engine->defaults;
 }
 
-static void describe(Session *session, Bytes description) {
+static void describe(Session *session, Bytes sql) {
+    sql.length = LESSER(sql.length, DESCRIBED_BYTES_MAX);
+    Bytes description = sql_without_secrets(session->query->arena, sql);
+    session->outcome.has_secret |= description.data != sql.data;
     LOCK_GUARD(&session->engine->lock);
     session->description = description;
 }
@@ -144,12 +153,39 @@ const Query *session_query(const Session *session) {
 
 void session_end_query(Session *session) {
     Query *query = session->query;
+    activity_note(session);
+    session->outcome = (Outcome){0};
     mutex_lock(&session->engine->lock);
     session->query = NULL;
     session->description = (Bytes){0};
     session->since_ns = clock_now_ns();
     mutex_unlock(&session->engine->lock);
     query_destroy(query);
+}
+
+void session_end_load(Session *session, TableName table, const LoadReply *reply) {
+    const LoadReply abandoned = {.status = "Fail", .message = "The body never ended"};
+    reply = reply != NULL ? reply : &abandoned;
+    bool has_failed = strcmp(reply->status, "Success") != 0;
+    session->outcome = (Outcome){.kind = ACTIVITY_LOAD,
+                                 .has_failed = has_failed,
+                                 .error = has_failed ? reply->message : NULL,
+                                 .written_rows = reply->loaded_rows,
+                                 .table = table,
+                                 .label = reply->label,
+                                 .filtered_rows = reply->filtered_rows,
+                                 .body_bytes = reply->body_bytes};
+    session_end_query(session);
+}
+
+static Status note_statement(Session *session, Status status) {
+    Outcome *outcome = &session->outcome;
+    outcome->kind = ACTIVITY_STATEMENT;
+    outcome->has_failed = status != OK;
+    outcome->code = status;
+    outcome->error =
+        status != OK ? arena_text(session->query->arena, bytes_of(status_message())) : NULL;
+    return status;
 }
 
 /* A syntax error quotes the text near it, which must not give a password away. */
@@ -166,23 +202,24 @@ static Status withhold_quote(Status status) {
 }
 
 Status session_parse(Session *session, Lexer *lexer, const AstStatement **out) {
-    Arena *arena = session->query->arena;
+    Bytes rest = bytes_at(lexer->text.data + lexer->offset, lexer->text.length - lexer->offset);
     Status status = parse_statement(session->query, lexer, out);
     if (status != OK) {
         warnings_clear(&session->warnings);
-        bool has_secret = sql_without_secrets(arena, lexer->text).data != lexer->text.data;
-        return has_secret ? withhold_quote(status) : status;
+        describe(session, rest);
+        Bytes safe = sql_without_secrets(session->query->arena, lexer->text);
+        bool has_secret = safe.data != lexer->text.data;
+        return note_statement(session, has_secret ? withhold_quote(status) : status);
     }
-    Bytes text = (*out)->text;
-    text =
-        sql_without_secrets(arena, bytes_at(text.data, LESSER(text.length, DESCRIBED_BYTES_MAX)));
-    describe(session, text);
+    describe(session, (*out)->text);
+    Bytes text = session->description;
     LOG_VERBOSE(LOG_ENGINE, VERBOSE_EVENTS, "connection %" PRIu32 ": %.*s", session->id,
                 (int)LESSER(text.length, LOGGED_BYTES_MAX), (const char *)text.data);
     return OK;
 }
 
-Status session_run(Session *session, const AstStatement *ast, const Responder *responder) {
+MUST_CHECK static Status check_and_run(Session *session, const AstStatement *ast,
+                                       const Responder *responder) {
     Status status = access_check_statement(session, ast);
     if (status != OK) {
         warnings_clear(&session->warnings);
@@ -196,6 +233,45 @@ Status session_run(Session *session, const AstStatement *ast, const Responder *r
         status = statement_run(session, ast, responder);
     }
     return status;
+}
+
+/* Passes an answer on, and counts its rows. */
+typedef struct RowCounter {
+    const Responder *responder;
+    uint64_t returned_rows;
+    uint64_t written_rows;
+} RowCounter;
+
+static Status pass_columns(void *context, const ResultColumn *columns, size_t column_count) {
+    const Responder *responder = ((RowCounter *)context)->responder;
+    return responder->columns(responder->context, columns, column_count);
+}
+
+static Status count_rows(void *context, const Batch *batch) {
+    RowCounter *counter = context;
+    counter->returned_rows += batch->row_count;
+    return counter->responder->rows(counter->responder->context, batch);
+}
+
+static Status count_completion(void *context, const Completion *completion) {
+    RowCounter *counter = context;
+    counter->written_rows = completion->affected_rows;
+    return counter->responder->complete(counter->responder->context, completion);
+}
+
+Status session_run(Session *session, const AstStatement *ast, const Responder *responder) {
+    if (responder->rows == NULL) {
+        return check_and_run(session, ast, responder);
+    }
+    RowCounter counter = {.responder = responder};
+    Responder counting = {.columns = pass_columns,
+                          .rows = count_rows,
+                          .complete = count_completion,
+                          .context = &counter};
+    Status status = check_and_run(session, ast, &counting);
+    session->outcome.returned_rows = counter.returned_rows;
+    session->outcome.written_rows = counter.written_rows;
+    return note_statement(session, status);
 }
 
 MUST_CHECK static Status run_next(Session *session, Lexer *lexer, const Responder *responder,
@@ -223,6 +299,16 @@ void session_cancel(Session *session) {
     if (session->query != NULL) {
         query_cancel(session->query, ER_QUERY_INTERRUPTED);
     }
+}
+
+Progress session_progress(Session *session) {
+    LOCK_GUARD(&session->engine->lock);
+    const Query *query = session->query;
+    if (query == NULL) {
+        return (Progress){0};
+    }
+    return (Progress){.scanned_rows = atomic_load(&query->scanned_rows),
+                      .memory_bytes = atomic_load(&query->budget->used_bytes)};
 }
 
 void sessions_watch(Engine *engine) {

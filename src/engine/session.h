@@ -7,7 +7,9 @@
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "engine/engine.h"
+#include "load/reply.h"
 #include "plan/plan.h"
+#include "table/store.h"
 #include "vector/vector.h"
 
 #include <stdbool.h>
@@ -31,6 +33,11 @@ typedef struct Completion {
     uint16_t warning_count;
     bool has_more; /* Another statement follows in the same text. */
 } Completion;
+
+typedef struct Progress {
+    uint64_t scanned_rows;
+    uint64_t memory_bytes;
+} Progress;
 
 /* Where a statement's answer goes: `columns` and any number of `rows` if it has a result set, and
  * then, unless it fails, `complete`. `columns` lasts until then. If `rows` is NULL, a query is only
@@ -62,6 +69,8 @@ void session_reset(Session *session);
 MUST_CHECK Status session_execute(Session *session, Bytes sql, const Responder *responder);
 /* Stops the running statement, if there is one. Safe from any thread. */
 void session_cancel(Session *session);
+/* Of the running statement, or zeros. Safe from any thread. */
+Progress session_progress(Session *session);
 /* Stops the statement of the session `id`, and unless `is_query_only` its connection too. */
 MUST_CHECK Status session_kill(Session *killer, uint64_t id, bool is_query_only);
 /* The line that a client's `status` command prints. */
@@ -76,3 +85,5 @@ MUST_CHECK Status session_find_schema(Session *session, const char *table,
 const Query *session_query(const Session *session);
 /* Destroys that query. */
 void session_end_query(Session *session);
+/* The same for a Stream Load, which is counted and logged. `reply` is NULL if it was abandoned. */
+void session_end_load(Session *session, TableName table, const LoadReply *reply);

@@ -1,5 +1,6 @@
 /* The insides of engines and sessions, for this room alone. */
 #pragma once
+#include "base/arena.h"
 #include "base/budget.h"
 #include "base/bytes.h"
 #include "base/daemon.h"
@@ -14,6 +15,7 @@
 #include "engine/access/accounts.h"
 #include "engine/admission.h"
 #include "engine/engine.h"
+#include "engine/monitor/activity.h"
 #include "engine/session.h"
 #include "engine/warnings.h"
 #include "sql/ast_statement.h"
@@ -25,9 +27,12 @@
 #include <stdint.h>
 
 struct Engine {
+    Arena *arena;          /* For what is made as it opens. */
+    EngineOptions options; /* With the defaults worked out. */
     Budget process; /* The page cache takes whatever `work` leaves. */
     Budget work;    /* Queries and loads. */
     Admission admission;
+    Activity activity;
     AccountBook accounts;
     FileRoot file_root;
     struct HttpClient *http_client;
@@ -47,6 +52,7 @@ struct Engine {
     Mutex lock;
     Settings defaults;
     Session *sessions;
+    struct BackupJob *backup_jobs; /* The backups and restores under way. */
     uint32_t last_session_id;
     uint64_t statement_count;
     bool is_stopping;
@@ -62,6 +68,7 @@ struct Session {
     const struct Argument *arguments; /* While a prepared statement runs. */
     size_t argument_count;
     Warnings warnings;
+    Outcome outcome;
     struct Transaction *transaction; /* NULL unless BEGIN has opened one. */
     char *catalog;                   /* NULL for the internal one. */
     SortedList left_databases;       /* The one that it last used in each other catalog. */

@@ -23,7 +23,6 @@
 #include <unistd.h>
 
 enum {
-    CONNECTIONS_MAX = 1024,
     FAREWELL_MS = 250,
     ACCEPT_RETRY_MS = 100, /* After running out of descriptors or memory. */
 };

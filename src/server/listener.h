@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 enum {
+    CONNECTIONS_MAX = 4096, /* On each port. */
     HOST_TEXT_BYTES = 64,
     ADDRESS_TEXT_BYTES = 80,
 };

@@ -23,7 +23,7 @@ struct Server {
     Listener *http;
 };
 
-static Status start_services(Server *server, const ServerOptions *options) {
+static Status start_services(Server *server, const NetworkOptions *options) {
     Interface interface;
     TRY(interface_find(options->host, &interface));
     if (!interface.is_loopback && !engine_insist_on_root_password(server->site.engine)) {
@@ -32,6 +32,7 @@ static Status start_services(Server *server, const ServerOptions *options) {
                     "one first: dory sql --data DIR -e \"SET PASSWORD = PASSWORD('...')\"",
                     options->host);
     }
+    server->site.is_loopback = interface.is_loopback;
     if (options->tls_certificate_path != NULL) {
         TRY(tls_identity_open(options->tls_certificate_path, options->tls_key_path,
                               &server->site.tls));
@@ -54,9 +55,10 @@ static Status start_services(Server *server, const ServerOptions *options) {
     return OK;
 }
 
-Status server_open(Engine *engine, const ServerOptions *options, Server **out) {
+Status server_open(Engine *engine, const NetworkOptions *options, Server **out) {
     Server *server = HEAP_NEW(Server);
-    server->site = (Site){.engine = engine, .requires_tls = options->requires_tls};
+    server->site = (Site){
+        .engine = engine, .requires_tls = options->requires_tls, .http_hosts = options->http_hosts};
     Status status = start_services(server, options);
     if (status != OK) {
         server_close(server);

@@ -10,4 +10,6 @@ typedef struct Site {
     Endpoints endpoints;
     TlsIdentity *tls; /* Or NULL. */
     bool requires_tls;
+    bool is_loopback;       /* It listens only there. */
+    const char *http_hosts; /* Further names for a request's Host, with commas between; or NULL. */
 } Site;

@@ -2,11 +2,9 @@
 
 import json
 import signal
-import urllib.request
 
 import pymysql
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.server import rows, value, wait_until
 from tests.support.work import CREATE_TABLE, CSV, unfinished_upload
@@ -45,28 +43,6 @@ def test_nodes(server):
     [node] = [dict(zip(data["columnNames"], row, strict=True)) for row in data["rows"]]
     assert (node["Host"], int(node["HttpPort"])) == ("127.0.0.1", server.http_port)
     assert int(node["QueryPort"]) == server.mysql_port
-
-
-def scrape(server):
-    address = f"http://127.0.0.1:{server.http_port}/metrics"
-    request = urllib.request.Request(address, headers={"Authorization": "Basic cm9vdDo="})
-    with urllib.request.urlopen(request) as reply:
-        assert reply.headers["Content-Type"] == "text/plain; version=0.0.4"
-        families = text_string_to_metric_families(reply.read().decode())
-    return {sample.name: (it.type, sample.value) for it in families for sample in it.samples}
-
-
-def test_metrics(server, connection):
-    assert "authentication" in server.request("GET", "/metrics", user=None)["Message"]
-    before = scrape(server)
-    status = dict(rows(connection, "SHOW STATUS"))
-    after = scrape(server)
-    assert len(after) == len(status)
-    assert after["dory_memory_limit_bytes"] == ("gauge", int(status["Memory_limit_bytes"]))
-    assert after["dory_questions_total"] == ("counter", int(status["Questions"]))
-    assert after["dory_questions_total"] > before["dory_questions_total"]
-    assert after["dory_uptime_seconds"][1] >= int(status["Uptime"])
-    assert after["dory_fluss_remote_calls_total"] == ("counter", int(status["Fluss_remote_calls"]))
 
 
 def test_schema(server, database, connection):

@@ -11,6 +11,7 @@ import pymysql
 import pytest
 
 from tests.support import mock_kafka
+from tests.support.metrics import scrape
 from tests.support.mock_kafka import MockKafka
 from tests.support.process import HOST
 from tests.support.routine_load import await_job, create_job, show_job
@@ -55,7 +56,7 @@ def bad_rows(url):
     return json.loads(report)["Errors"]
 
 
-def test_progress_lag_and_an_idle_topic(connection, kafka):
+def test_progress_lag_and_an_idle_topic(server, database, connection, kafka):
     kafka.produce(TOPIC, numbered(range(5)), 0)
     kafka.produce(TOPIC, [*numbered(range(5, 7)), None], 2)
     create_job(connection, kafka, TOPIC)
@@ -74,6 +75,9 @@ def test_progress_lag_and_an_idle_topic(connection, kafka):
     rows(connection, "PAUSE ROUTINE LOAD FOR job")
     kafka.produce(TOPIC, numbered(range(7, 10)), 1)
     await_job(connection, State="PAUSED", Lag={"0": 0, "1": 3, "2": 0}, totalRows=7)
+    metrics = scrape(server)
+    names = ["lag_messages", "paused", "rows_total", "bytes_total"]
+    assert [metrics[f"routine_load_{name}", database, "job"] for name in names] == [3, 1, 7, 56]
     rows(connection, "RESUME ROUTINE LOAD FOR job")
     await_job(connection, State="RUNNING", totalRows=10, PauseTime=None, ReasonOfStateChanged="")
     assert ids(connection) == list(range(10))

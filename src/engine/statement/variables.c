@@ -1,4 +1,3 @@
-/* It lies in its own arena. */
 #include "engine/statement/variables.h"
 
 #include "base/arena.h"
@@ -23,6 +22,7 @@
 #include "types/type.h"
 #include "types/value.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,6 +30,7 @@
 #include <string.h>
 #include <strings.h>
 
+/* It lies in its own arena. */
 typedef struct UserVariable {
     struct UserVariable *next;
     Arena *arena;
@@ -42,6 +43,7 @@ typedef struct UserVariable {
 typedef struct SettingHook {
     size_t offset;
     MUST_CHECK Status (*accept)(const char *value);
+    MUST_CHECK Status (*check)(const char *value); /* Optional: the same, with no effect. */
     bool is_passing; /* It is for diagnosis, and a restart forgets it. */
 } SettingHook;
 
@@ -63,7 +65,7 @@ MUST_CHECK static Status check_sql_mode(const char *modes) {
 static const SettingHook hooks[] = {
     {.offset = offsetof(Settings, time_zone), .accept = time_zone_check},
     {.offset = offsetof(Settings, sql_mode), .accept = check_sql_mode},
-    {.offset = offsetof(Settings, verbose_log), .accept = log_configure, .is_passing = true},
+    {.offset = offsetof(Settings, verbose_log), .accept = log_configure, .check = log_check, .is_passing = true},
     {.offset = offsetof(Settings, instruction_set), .accept = cpu_limit_isa, .is_passing = true},
 };
 
@@ -217,6 +219,28 @@ Status variables_restore(Engine *engine) {
             LOG_WARNING(LOG_ENGINE, "A kept variable is passed over: %s", status_message());
         }
     }
+    return OK;
+}
+
+Status variable_check(const SettingDef *setting, const char *text) {
+    Settings scratch = {0};
+    Status status = settings_set(&scratch, setting, text);
+    if (status != OK && setting->kind == SETTING_INTEGER) {
+        return fail(status, "%s: it takes a number from %" PRId64 " to %" PRId64, status_message(),
+                    setting->lowest, setting->highest);
+    }
+    TRY(status);
+    const SettingHook *hook = hook_of(setting);
+    return hook != NULL && hook->check != NULL ? hook->check(text) : OK;
+}
+
+Status variables_override(Engine *engine, const VariableValues *values) {
+    LOCK_GUARD(&engine->lock);
+    Settings changed = engine->defaults;
+    LIST_EACH (value, values) {
+        TRY(assign(&changed, value->variable, value->text));
+    }
+    engine->defaults = changed;
     return OK;
 }
 

@@ -20,5 +20,9 @@ const char *variable_text(const Statement *statement, const SettingDef *setting,
 MUST_CHECK Status variables_apply_hints(Statement *statement);
 /* Takes up what SET GLOBAL has kept. For an engine that is starting. */
 MUST_CHECK Status variables_restore(Engine *engine);
+/* Whether a variable of the whole process could take that value. Changes nothing. */
+MUST_CHECK Status variable_check(const SettingDef *setting, const char *text);
+/* Sets variables of the whole process, until it ends. */
+MUST_CHECK Status variables_override(Engine *engine, const VariableValues *values);
 /* Forgets the user variables. */
 void variables_clear(Session *session);
