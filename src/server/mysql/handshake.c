@@ -106,7 +106,7 @@ static Status log_in(Conversation *conversation, Reader *request, Bytes user, By
 
 Status handshake_run(Conversation *conversation) {
     const Site *site = conversation->site;
-    wire_set_timeouts(&conversation->wire, TIMEOUT_SECONDS, TIMEOUT_SECONDS);
+    wire_limit_login(&conversation->wire, TIMEOUT_SECONDS);
     TRY(greet(conversation));
     Reader reader;
     TRY(read_answer(conversation, &reader));
@@ -130,7 +130,7 @@ Status handshake_run(Conversation *conversation) {
 }
 
 Status handshake_change_user(Conversation *conversation, Reader *request) {
-    wire_set_timeouts(&conversation->wire, TIMEOUT_SECONDS, TIMEOUT_SECONDS);
+    wire_limit_login(&conversation->wire, TIMEOUT_SECONDS);
     Bytes user = read_terminated(request);
     Bytes proof = reader_slice(request, reader_u8(request));
     Bytes database = read_terminated(request);

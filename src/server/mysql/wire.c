@@ -41,9 +41,24 @@ void wire_set_timeouts(Wire *wire, int64_t read_seconds, int64_t write_seconds) 
     }
     wire->read_timeout_seconds = read_seconds;
     wire->write_timeout_seconds = write_seconds;
+    wire->read_deadline_ns = 0;
+}
+
+void wire_limit_login(Wire *wire, int64_t seconds) {
+    wire_set_timeouts(wire, seconds, seconds);
+    wire->read_deadline_ns = clock_now_ns() + (seconds * NS_PER_SECOND);
+}
+
+static bool arrives_in_time(const Wire *wire) {
+    int64_t left_ms = (wire->read_deadline_ns - clock_now_ns()) / NS_PER_MS;
+    struct pollfd watched = {.fd = wire->socket, .events = POLLIN};
+    return left_ms > 0 && poll(&watched, 1, (int)left_ms) != 0;
 }
 
 static Status read_socket(Wire *wire, uint8_t *room, size_t room_bytes, size_t *out) {
+    if (wire->read_deadline_ns != 0 && !arrives_in_time(wire)) {
+        return fail(ER_HANDSHAKE_ERROR, "Bad handshake: the login takes too long");
+    }
     ssize_t count = 0;
     do {
         count = recv(wire->socket, room, room_bytes, 0);
@@ -77,8 +92,12 @@ static Status receive(Wire *wire, size_t wanted_bytes) {
     while (input->size < wanted_bytes) {
         TRY(buffer_reserve(input, input->size + READ_BYTES));
         size_t count = 0;
-        if ((wire->tls != NULL ? read_tls : read_socket)(
-                wire, input->data + input->size, input->capacity - input->size, &count) != OK) {
+        Status status = (wire->tls != NULL ? read_tls : read_socket)(
+            wire, input->data + input->size, input->capacity - input->size, &count);
+        if (status == ER_HANDSHAKE_ERROR && wire->tls == NULL) {
+            return status;
+        }
+        if (status != OK) {
             wire->is_broken = true;
             return ER_NET_READ;
         }

@@ -23,6 +23,7 @@ typedef struct Wire {
     bool is_broken;
     int64_t read_timeout_seconds;
     int64_t write_timeout_seconds;
+    int64_t read_deadline_ns; /* Or zero. */
     Buffer input;
     size_t consumed_bytes; /* Of `input`. */
     Buffer output;
@@ -34,6 +35,8 @@ typedef struct Wire {
 
 void wire_free(Wire *wire);
 void wire_set_timeouts(Wire *wire, int64_t read_seconds, int64_t write_seconds);
+/* For all reads together, however the bytes trickle in, until the timeouts are next set. */
+void wire_limit_login(Wire *wire, int64_t seconds);
 /* All that follows the last message is in TLS. */
 MUST_CHECK Status wire_start_tls(Wire *wire, const TlsIdentity *identity);
 /* The message lasts until the next is read. After a failure the connection must end. */

@@ -1,5 +1,9 @@
 /* Regular expressions, compiled to machine code by PCRE2 and set up to act as RE2's do: a dot takes
- * a newline, and $ is only the very end. */
+ * a newline, and $ is only the very end.
+ *
+ * PCRE2 backtracks, and its own limit on steps starts afresh at each byte of the text. So a short
+ * text gets few steps for each byte. A long text, or one that runs out of them, goes to a slower
+ * build of the pattern that reports every step, and so can be counted as a whole and cancelled. */
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/query.h"
@@ -24,6 +28,14 @@
 enum {
     JIT_STACK_FIRST_BYTES = 32 << 10,
     JIT_STACK_BYTES_MAX = 8 << 20,
+    HEAP_KILOBYTES_MAX =
+        32 << 10, /* In the place of that stack, for a pattern that is interpreted. */
+    UNWATCHED_BYTES_MAX = 16 << 10,
+    UNWATCHED_STEPS_MAX = 20000000,
+    /* Work is counted in bytes passed over. */
+    WORK_OF_STEP = 16,
+    WORK_MAX = 1 << 30,
+    WORK_PER_BYTE_MAX = 256, /* On top of that. */
 };
 
 typedef struct Program {
@@ -37,12 +49,16 @@ typedef struct Matcher {
     /* Optional. The same pattern over single bytes, which runs faster on text that has no others.
      */
     Program for_ascii;
+    Program watched; /* Built when it is first needed. */
     pcre2_match_data *match;
     pcre2_match_context *context;
     pcre2_jit_stack *stack;
     Buffer result;
 
     /* The row in hand. */
+    const Query *query;
+    int64_t work_left;
+    size_t position; /* At the latest step that was reported. */
     const Program *program;
     Bytes subject;
     const size_t *offsets; /* Where each group of the latest match starts and ends. */
@@ -52,8 +68,9 @@ typedef struct Matcher {
 static void forget_pattern(Matcher *matcher) {
     pcre2_code_free(matcher->for_unicode.code);
     pcre2_code_free(matcher->for_ascii.code);
+    pcre2_code_free(matcher->watched.code);
     pcre2_match_data_free(matcher->match);
-    matcher->for_unicode = matcher->for_ascii = (Program){0};
+    matcher->for_unicode = matcher->for_ascii = matcher->watched = (Program){0};
     matcher->match = NULL;
 }
 
@@ -71,36 +88,69 @@ static Status regexp_failure(Bytes pattern, int code) {
     pcre2_get_error_message(code, reason, sizeof reason);
     pattern.length = LESSER(pattern.length, 200);
     return fail(ER_REGEXP, "Cannot use the regular expression '%.*s': %s", BYTES_FORMAT(pattern),
-                (const char *)reason);
+                code == PCRE2_ERROR_MATCHLIMIT ? "it takes too much work on one value"
+                                               : (const char *)reason);
 }
 
-static Status compile(Bytes pattern, bool is_unicode, pcre2_code **out) {
-    uint32_t options = PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C;
-    options |= is_unicode ? PCRE2_UTF | PCRE2_MATCH_INVALID_UTF : PCRE2_NEVER_UTF;
+#define FOR_UNICODE (PCRE2_UTF | PCRE2_MATCH_INVALID_UTF)
+
+static Status compile(Bytes pattern, uint32_t options, pcre2_code **out) {
+    options |= PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C;
     int code = 0;
     size_t offset = 0;
     *out = pcre2_compile(pattern.data, pattern.length, options, &code, &offset, NULL);
     return *out != NULL ? OK : regexp_failure(pattern, code);
 }
 
+static int count_step(pcre2_callout_block *step, void *context) {
+    Matcher *matcher = context;
+    size_t position = step->current_position;
+    size_t distance = GREATER(position, matcher->position) - LESSER(position, matcher->position);
+    matcher->position = position;
+    matcher->work_left -= WORK_OF_STEP + (int64_t)distance;
+    return matcher->work_left < 0 || query_check_cancelled(matcher->query) != OK
+               ? PCRE2_ERROR_MATCHLIMIT
+               : 0;
+}
+
+/* A pattern that is too large to be built so keeps to the few steps. */
+static bool start_watching(Matcher *matcher) {
+    Program *watched = &matcher->watched;
+    if (watched->code == NULL && compile(buffer_bytes(&matcher->source),
+                                         FOR_UNICODE | PCRE2_AUTO_CALLOUT, &watched->code) == OK) {
+        watched->is_native = pcre2_jit_compile(watched->code, PCRE2_JIT_COMPLETE) == 0;
+    }
+    if (watched->code == NULL || matcher->program == watched) {
+        return false;
+    }
+    matcher->program = watched;
+    pcre2_set_match_limit(matcher->context, UINT32_MAX);
+    return true;
+}
+
 static Status learn_pattern(Matcher *matcher, Bytes pattern, bool is_reused) {
     forget_pattern(matcher);
     matcher->source.size = 0;
     TRY(buffer_append(&matcher->source, pattern.data, pattern.length));
-    TRY(compile(pattern, true, &matcher->for_unicode.code));
+    TRY(compile(pattern, FOR_UNICODE, &matcher->for_unicode.code));
     if (is_reused) {
         matcher->for_unicode.is_native =
             pcre2_jit_compile(matcher->for_unicode.code, PCRE2_JIT_COMPLETE) == 0;
         if (character_count(pattern) == pattern.length &&
-            compile(pattern, false, &matcher->for_ascii.code) == OK) {
+            compile(pattern, PCRE2_NEVER_UTF, &matcher->for_ascii.code) == OK) {
             matcher->for_ascii.is_native =
                 pcre2_jit_compile(matcher->for_ascii.code, PCRE2_JIT_COMPLETE) == 0;
         }
     }
     matcher->match = pcre2_match_data_create_from_pattern(matcher->for_unicode.code, NULL);
-    if (matcher->match == NULL) {
+    matcher->context =
+        matcher->context != NULL ? matcher->context : pcre2_match_context_create(NULL);
+    if (matcher->match == NULL || matcher->context == NULL) {
+        forget_pattern(matcher);
         return regexp_failure(pattern, PCRE2_ERROR_NOMEMORY);
     }
+    pcre2_set_heap_limit(matcher->context, HEAP_KILOBYTES_MAX);
+    pcre2_set_callout(matcher->context, count_step, matcher);
     matcher->offsets = pcre2_get_ovector_pointer(matcher->match);
     return OK;
 }
@@ -118,32 +168,43 @@ static Status start_row(Call *call, size_t row, Matcher **out) {
     bool is_ascii = matcher->for_ascii.code != NULL &&
                     character_count(matcher->subject) == matcher->subject.length;
     matcher->program = is_ascii ? &matcher->for_ascii : &matcher->for_unicode;
+    size_t length = matcher->subject.length;
+    matcher->query = call->query;
+    matcher->position = 0;
+    matcher->work_left = WORK_MAX + ((int64_t)length * WORK_PER_BYTE_MAX);
+    pcre2_set_match_limit(matcher->context,
+                          UNWATCHED_STEPS_MAX /
+                              (1 + (uint32_t)LESSER(length, UNWATCHED_BYTES_MAX)));
+    if (length > UNWATCHED_BYTES_MAX) {
+        start_watching(matcher);
+    }
     return query_check_cancelled(call->query);
 }
 
 static bool enlarge_stack(Matcher *matcher) {
-    if (matcher->context != NULL) {
+    if (matcher->stack != NULL) {
         return false;
     }
-    matcher->context = pcre2_match_context_create(NULL);
-    if (matcher->context != NULL) {
-        matcher->stack = pcre2_jit_stack_create(JIT_STACK_FIRST_BYTES, JIT_STACK_BYTES_MAX, NULL);
-        pcre2_jit_stack_assign(matcher->context, NULL, matcher->stack);
-    }
+    matcher->stack = pcre2_jit_stack_create(JIT_STACK_FIRST_BYTES, JIT_STACK_BYTES_MAX, NULL);
+    pcre2_jit_stack_assign(matcher->context, NULL, matcher->stack);
     return matcher->stack != NULL;
 }
 
 static Status search(Matcher *matcher, size_t from) {
-    const Program *program = matcher->program;
     int outcome = 0;
     do {
+        const Program *program = matcher->program;
         outcome = (program->is_native ? pcre2_jit_match : pcre2_match)(
             program->code, matcher->subject.data, matcher->subject.length, from, 0, matcher->match,
             matcher->context);
-    } while (outcome == PCRE2_ERROR_JIT_STACKLIMIT && enlarge_stack(matcher));
+    } while ((outcome == PCRE2_ERROR_JIT_STACKLIMIT && enlarge_stack(matcher)) ||
+             (outcome == PCRE2_ERROR_MATCHLIMIT && start_watching(matcher)));
     matcher->group_count = (size_t)GREATER(outcome, 0);
-    return outcome >= PCRE2_ERROR_NOMATCH ? OK
-                                          : regexp_failure(buffer_bytes(&matcher->source), outcome);
+    if (outcome >= PCRE2_ERROR_NOMATCH) {
+        return OK;
+    }
+    TRY(query_check_cancelled(matcher->query));
+    return regexp_failure(buffer_bytes(&matcher->source), outcome);
 }
 
 /* Empty if it took no part in the match. */
@@ -320,7 +381,7 @@ static Status bind_pattern(Query *query, const GivenArgument *given, BoundFuncti
     (void)function;
     if (given[1].constant != NULL && type_is_text(given[1].type)) {
         pcre2_code *code = NULL;
-        TRY(compile(given[1].constant->text, true, &code));
+        TRY(compile(given[1].constant->text, FOR_UNICODE, &code));
         pcre2_code_free(code);
     }
     return OK;
