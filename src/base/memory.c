@@ -54,7 +54,7 @@ static size_t machine_bytes(void) {
 /* The region is twice the machine's memory, to leave room for gaps. */
 static void region_set_up(void) {
     region.is_set_up = true;
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     bool is_sanitized = true;
 #else
     bool is_sanitized = false;
