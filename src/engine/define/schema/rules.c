@@ -13,6 +13,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <strings.h>
 
 enum {
@@ -118,13 +119,28 @@ MUST_CHECK static Status check_partition_column(const SchemaBuilder *builder,
     return OK;
 }
 
+static int compare_names(const void *left, const void *right) {
+    return strcasecmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+MUST_CHECK static Status check_names(const TableSchema *schema, Arena *arena) {
+    const char **names = ARENA_ARRAY(arena, const char *, schema->column_count);
+    for (size_t position = 0; position < schema->column_count; position++) {
+        names[position] = schema->columns[position].name;
+    }
+    qsort((void *)names, schema->column_count, sizeof *names, compare_names);
+    for (size_t rank = 1; rank < schema->column_count; rank++) {
+        if (strcasecmp(names[rank - 1], names[rank]) == 0) {
+            return fail(ER_DUP_FIELDNAME, "Duplicate column name '%s'", names[rank]);
+        }
+    }
+    return OK;
+}
+
 MUST_CHECK static Status check_column(const SchemaBuilder *builder, size_t position) {
     const TableSchema *schema = builder->schema;
     const ColumnDef *column = &schema->columns[position];
     bool is_key = position < schema->key_count;
-    if (schema_find_column(schema, column->name) != column) {
-        return fail(ER_DUP_FIELDNAME, "Duplicate column name '%s'", column->name);
-    }
     TRY(is_key ? check_key(builder, column) : check_value(schema, column));
     if (column->is_sequence && !type_is_integer(column->type) && !type_is_temporal(column->type)) {
         return fail(ER_WRONG_FIELD_SPEC,
@@ -171,6 +187,7 @@ Status builder_finish(SchemaBuilder *builder) {
         return fail(ER_WRONG_KEY_COLUMN, "The table must have at least one %s",
                     visible_count == 0 ? "column" : "key column");
     }
+    TRY(check_names(schema, builder->arena));
     for (size_t position = 0; position < schema->column_count; position++) {
         TRY(query_check(builder->statement->query));
         TRY(check_column(builder, position));
