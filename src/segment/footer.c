@@ -10,8 +10,10 @@
 #include "types/type.h"
 #include "types/value.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 /* A layout is stored as its position here, which never changes. */
 static const Layout STORED_LAYOUTS[] = {
@@ -90,6 +92,37 @@ MUST_CHECK static Status read_column(Reader *reader, Arena *arena, const Footer 
     return reader->overrun ? fail_damaged("page in the footer") : OK;
 }
 
+static int compare_offsets(const void *left, const void *right) {
+    return (load_u64(left) > load_u64(right)) - (load_u64(left) < load_u64(right));
+}
+
+/* The cache knows a page by its offset, so one that had two roles would be taken for the other. */
+static bool shares_pages(const Footer *footer, Arena *arena) {
+    LIST(uint64_t) offsets = {0};
+    for (size_t i = 0; i < footer->column_count; i++) {
+        const SegmentColumn *column = &footer->columns[i];
+        LIST_PUSH(arena, &offsets, column->sketch.offset);
+        if (column->dictionary.value_count > 0) {
+            LIST_PUSH(arena, &offsets, column->dictionary.offset);
+        }
+        if (column->sample.value_count > 0) {
+            LIST_PUSH(arena, &offsets, column->sample.offset);
+        }
+        for (size_t group = 0; group < group_count_of(footer->row_count); group++) {
+            LIST_PUSH(arena, &offsets, column->pages[group].offset);
+        }
+    }
+    if (offsets.count > 1) {
+        qsort(offsets.items, offsets.count, sizeof(uint64_t), compare_offsets);
+    }
+    for (size_t i = 1; i < offsets.count; i++) {
+        if (offsets.items[i] == offsets.items[i - 1]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Status footer_read(Reader *reader, Arena *arena, uint64_t row_count, uint64_t size_bytes,
                    Footer *out) {
     Footer footer = {.row_count = reader_varint(reader)};
@@ -103,6 +136,9 @@ Status footer_read(Reader *reader, Arena *arena, uint64_t row_count, uint64_t si
     footer.columns = ARENA_ARRAY(arena, SegmentColumn, footer.column_count);
     for (size_t i = 0; i < footer.column_count; i++) {
         TRY(read_column(reader, arena, &footer, size_bytes, &footer.columns[i]));
+    }
+    if (shares_pages(&footer, arena)) {
+        return fail_damaged("place of a page");
     }
     *out = footer;
     return OK;

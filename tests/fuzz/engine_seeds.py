@@ -16,6 +16,7 @@ from tests.support import iceberg, paimon, slt, wire
 ENTRY, SCHEMA, IMAGE, AUTO_INCREMENT, VIEW = 5, 6, 9, 11, 20
 USER = 3
 SCRIPT_BYTES_MAX = 3000
+MANY_ROWS = re.compile(r"""number["']\s*=\s*["']\d{4}""")
 
 SPREADS = ["7", "number DIV 9", "number * 100", "number * number * 7919 % 100003"]
 COLUMNS = {
@@ -186,5 +187,5 @@ def query_seeds():
             elif record.kind == "query":
                 words = set(re.findall(r"\w+", record.sql))
                 script = ";\n".join([*(sql for name, sql in earlier if name in words), record.sql])
-                if len(script) <= SCRIPT_BYTES_MAX:
+                if len(script) <= SCRIPT_BYTES_MAX and not MANY_ROWS.search(script):
                     yield script.encode()

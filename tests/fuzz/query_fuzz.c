@@ -20,7 +20,7 @@
 #include <string.h>
 
 enum {
-    PATIENCE_MS = 250
+    PATIENCE_MS = 100
 };
 
 typedef struct Script {

@@ -19,7 +19,7 @@ from tests.support.work import CREATE_TABLE, CSV, ENDLESS_NUMBERS, csv_rows
 MIB = 1 << 20
 MEMORY_MIB = 700
 CPU_SECONDS_MAX = 30
-CONNECTIONS_MAX = 1024
+CONNECTIONS_MAX = 4096
 DEEP = 100_000
 
 
@@ -176,7 +176,7 @@ def test_idle_connections_and_slow_readers_leave_the_others_alone(start_server, 
         wires = [stack.enter_context(Wire(server)) for _ in range(CONNECTIONS_MAX - 2)]
         for wire in wires:
             wire.log_in()
-        assert sanitized or memory_bytes(server.process.pid, "VmRSS") < 100 * MIB
+        assert sanitized or memory_bytes(server.process.pid, "VmRSS") < CONNECTIONS_MAX * (64 << 10)
         for wire, sql in zip(wires, endless * 4, strict=False):
             wire.send(COMMAND.COM_QUERY, sql.encode())
         wait_until(lambda: not server.busy(), "only clients that do not read are left")
