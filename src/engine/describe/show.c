@@ -88,7 +88,7 @@ static const ShowDef shows[] = {
     [SHOW_VARIABLES] = {.table = &session_variables_rows,
         .picks = "Variable_name,Value=VARIABLE_VALUE,Default_Value,Changed", .ignores_case = true},
     [SHOW_STATUS] = {.table = &status_rows, .ignores_case = true},
-    [SHOW_PROCESSLIST] = {.table = &processlist_rows},
+    [SHOW_PROCESSLIST] = {.table = &processlist_rows, .picks = "Id,User,Host,Db,Command,Time,State,Info"},
     [SHOW_WARNINGS] = {.table = &warning_rows},
     [SHOW_ERRORS] = {.table = &warning_rows},
     [SHOW_CATALOGS] = {.table = &catalogs_rows, .like_position = 1},

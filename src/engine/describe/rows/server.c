@@ -1,5 +1,6 @@
 /* Rows about the server and its sessions. */
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/query.h"
@@ -22,6 +23,7 @@
 #include "types/utf8.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -119,13 +121,16 @@ MUST_CHECK static Status list_processes(Listing *listing, const Subject *subject
             listing_set(listing, "State", "running");
             listing_set(listing, "Info",
                         arena_text(arena_of(listing), utf8_cut(session->description, info_bytes)));
+            listing_set_number(listing, "ScanRows", atomic_load(&session->query->scanned_rows));
+            listing_set_number(listing, "MemoryBytes",
+                               atomic_load(&session->query->budget->used_bytes));
         }
     }
     return OK;
 }
 
 const SystemTable processlist_rows = {.name = "processlist",
-                                      .heading = "#Id,User,Host,Db,Command,#Time,State,Info",
+                                      .heading = "#Id,User,Host,Db,Command,#Time,State,Info,#ScanRows,#MemoryBytes",
                                       .list = list_processes};
 
 MUST_CHECK static Status list_warnings(Listing *listing, const Subject *subject) {
