@@ -39,6 +39,7 @@ list(REMOVE_ITEM core_sources ${kernel_sources} ${CMAKE_SOURCE_DIR}/src/cli/main
 add_library(dory_core STATIC ${core_sources})
 find_library(ROARING roaring REQUIRED) # It has no pkg-config file.
 target_link_libraries(dory_core PUBLIC PkgConfig::LIBRARIES ${ROARING} Threads::Threads m)
+include(console/embed.cmake)
 
 # Each kernel file is built once for each instruction set; src/kernel/isa.h picks at run time.
 function(add_kernels isa)

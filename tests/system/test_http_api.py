@@ -35,7 +35,7 @@ def test_nodes(server):
     for path in ["/", "/api/bootstrap", "/api/health"]:
         data_of(server.request("GET", path, user=None))
     assert "authentication" in error_of(server.request("GET", "/api/backends", user=None))
-    for host, ip, port in [("db.example:81", "db.example", 81), ("x", "127.0.0.1", None)]:
+    for host, ip, port in [("localhost:81", "localhost", 81), ("localhost", "127.0.0.1", None)]:
         reply = server.request("GET", "/api/backends?is_alive=true", headers={"Host": host})
         backend = {"ip": ip, "http_port": port or server.http_port, "is_alive": True}
         assert data_of(reply) == {"backends": [backend]}

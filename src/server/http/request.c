@@ -12,12 +12,21 @@
 #include "types/packed/items.h"
 #include "types/packed/json.h"
 
+#include <microhttpd.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 enum {
     BODY_BYTES_MAX = 16 << 20
 };
+
+Status request_check_body_size(Request *request, uint64_t size_bytes) {
+    if (size_bytes <= BODY_BYTES_MAX) {
+        return OK;
+    }
+    request->reply_code = MHD_HTTP_CONTENT_TOO_LARGE;
+    return fail(ER_WRONG_ARGUMENTS, "The body may have %d MB", BODY_BYTES_MAX >> 20);
+}
 
 void request_gather(Request *request, Bytes piece) {
     request->body.buffer.budget = engine_budget(request->site->engine);
@@ -32,9 +41,7 @@ MUST_CHECK static Status parse_body(Request *request) {
     if (request->body.status != OK) {
         return fail(request->body.status, "There is no memory for the body of the request");
     }
-    if (body->size > BODY_BYTES_MAX) {
-        return fail(ER_WRONG_ARGUMENTS, "The body may have %d MB", BODY_BYTES_MAX >> 20);
-    }
+    TRY(request_check_body_size(request, body->size));
     if (body->size == 0) {
         return OK;
     }

@@ -18,6 +18,11 @@ static const Route routes[] = {
     {"PUT", "/api/_http_stream", .checks_privileges = true, .begin = begin_sql_load,
      .receive = receive_load, .abort = abort_load, .finish = finish_load},
     {"GET", "/api/*/get_load_state", .checks_privileges = true, .answer = answer_load_state},
+    {"GET", "/", .is_for_browsers = true, .is_public = true, .finish = send_console_page},
+    {"GET", "/console/*/*", .is_public = true, .finish = send_console_file},
+    {"POST", "/console/run", .checks_privileges = true, .answer = answer_statements},
+    {"PUT", "/console/preview", .checks_privileges = true, .begin = begin_preview,
+     .receive = receive_preview, .abort = abort_preview, .finish = finish_preview},
     {"GET", "/", .is_public = true, .answer = answer_greeting},
     {"GET", "/api/bootstrap", .is_public = true, .answer = answer_greeting},
     {"GET", "/api/health", .is_public = true, .answer = answer_health},
@@ -50,12 +55,20 @@ static bool path_fits(const char *pattern, const char *path, Request *request) {
     return *path == '\0';
 }
 
+/* Unless told otherwise, Java's own client asks for HTML and images too, and ends so. */
+static bool wants_page(const Request *request) {
+    const char *accepted = request->header(request->header_context, "Accept");
+    return accepted != NULL && strstr(accepted, "text/html") != NULL &&
+           strstr(accepted, "*/*; q=.2") == NULL;
+}
+
 const Route *route_find(const char *method, const char *path, Request *request,
                         const char **allowed) {
     *allowed = NULL;
     method = strcmp(method, "HEAD") == 0 ? "GET" : method;
     for (size_t index = 0; index < COUNT_OF(routes); index++) {
-        if (path_fits(routes[index].path, path, request)) {
+        if (path_fits(routes[index].path, path, request) &&
+            (!routes[index].is_for_browsers || wants_page(request))) {
             if (strcmp(routes[index].method, method) == 0) {
                 return &routes[index];
             }

@@ -11,6 +11,7 @@
 #include "sql/privilege.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum {
     PATH_PARAMETERS_MAX = 3
@@ -28,11 +29,14 @@ typedef struct Request {
     Output body;      /* For a route with an `answer`. */
     Session *session; /* Logged in, unless the route is public. */
     void *state;      /* The route's own. */
+    unsigned reply_code;
+    const char *reply_type; /* NULL for JSON. */
 } Request;
 
 typedef struct Route {
     const char *method;
     const char *path; /* Each `*` takes one segment as a parameter. */
+    bool is_for_browsers; /* It fits only a request for a page. */
     /* Unless it is public, its user needs one of `privileges` on the database and the table that
      * its parameters name. With none stated, that is ADMIN_PRIV. */
     bool is_public;
@@ -57,6 +61,8 @@ const Route *route_find(const char *method, const char *path, Request *request,
 
 /* request.c */
 
+/* For a route that takes no stream. A failure sets the HTTP status. */
+MUST_CHECK Status request_check_body_size(Request *request, uint64_t size_bytes);
 void request_gather(Request *request, Bytes piece);
 /* A member of the body, as packed JSON; empty if there is none. */
 Bytes request_member(const Request *request, const char *key);

@@ -2,33 +2,30 @@
 
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/library.h"
 #include "base/log.h"
 #include "base/query.h"
 #include "base/status.h"
-#include "base/text.h"
-#include "engine/access/access.h"
-#include "engine/access/login.h"
-#include "engine/access/password.h"
 #include "engine/engine.h"
 #include "engine/session.h"
 #include "io/output.h"
+#include "server/http/gate.h"
 #include "server/http/route.h"
 #include "server/listener.h"
 #include "server/site.h"
 #include "server/tls.h"
-#include "sql/privilege.h"
-#include "types/text_input.h"
 
 #include <fcntl.h>
 #include <microhttpd.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/socket.h>
 
 /* It brings GnuTLS with it, which takes longer to load than all the rest of start-up. */
@@ -36,6 +33,7 @@
     each(MHD_start_daemon)                \
     each(MHD_stop_daemon)                 \
     each(MHD_add_connection)              \
+    each(MHD_get_connection_info)         \
     each(MHD_run_wait)                    \
     each(MHD_lookup_connection_value)     \
     each(MHD_create_response_from_buffer) \
@@ -46,22 +44,38 @@
 DEFINE_LIBRARY(http, "libmicrohttpd.so.12", HTTP_FUNCTIONS);
 
 enum {
-    CONNECTION_BUFFER_BYTES = 512 << 10,
-    IDLE_SECONDS_MAX = 900,
+    HEADER_BYTES_MAX = 256 << 10,
+    CONNECTION_BUFFER_BYTES = 2 * HEADER_BYTES_MAX,
+    /* The library writes to all of a connection's buffer once it has sent a reply, so only this
+     * many stay open for another request. A connection that has yet to ask has no buffer. */
+    KEPT_CONNECTIONS_MAX = 64,
+    HEADER_SECONDS_MAX = 60,   /* From the connection or its last reply, until all have come. */
+    SILENT_SECONDS_MAX = 900,  /* Within a body or a reply. */
+    LINGER_MS = 2000,
     CANCEL_CHECK_MS = 20,
     TLS_HANDSHAKE_RECORD = 0x16,
 };
+
+/* A page from here loads nothing from elsewhere, runs no inline code, cannot turn text into markup,
+ * and is in no other site's frame. */
+static const char CONTENT_POLICY[] =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'";
+
+static atomic_size_t kept_connection_count;
 
 typedef struct Conversation {
     const Site *site;
     Peer *peer;
     bool has_tls;
     bool is_closed;
+    bool is_kept; /* It counts toward KEPT_CONNECTIONS_MAX. */
+    int64_t header_deadline_ns;
     Request request;    /* Its arena is NULL between requests. */
     const Route *route; /* From its `begin` until its `finish`. */
     /* The reply to a request that is turned down or cancelled, kept while its body is read and
      * dropped. */
-    unsigned refusal_code;
     const char *refusal;
     const char *allowed_method;
 } Conversation;
@@ -74,106 +88,80 @@ static const char *find_argument(void *connection, const char *name) {
     return http.MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
-static enum MHD_Result respond(const Conversation *conversation, struct MHD_Connection *connection,
-                               unsigned code, const char *content_type, const char *body) {
+static bool try_to_keep(Conversation *conversation) {
+    size_t count = atomic_load(&kept_connection_count);
+    while (!conversation->is_kept && count < KEPT_CONNECTIONS_MAX) {
+        conversation->is_kept =
+            atomic_compare_exchange_weak(&kept_connection_count, &count, count + 1);
+    }
+    return conversation->is_kept;
+}
+
+/* `body` lasts as long as the request. */
+static enum MHD_Result respond(Conversation *conversation, struct MHD_Connection *connection,
+                               const char *body) {
+    const Request *request = &conversation->request;
+    unsigned code = request->reply_code;
+    /* A script asks for the password itself, where a challenge would open the browser's dialog. */
+    bool challenges =
+        code == MHD_HTTP_UNAUTHORIZED && find_header(connection, "X-Requested-With") == NULL;
+    const char *headers[][2] = {
+        {"Content-Type", request->reply_type != NULL ? request->reply_type : "application/json"},
+        {"Content-Security-Policy", request->reply_type != NULL ? CONTENT_POLICY : NULL},
+        {"X-Content-Type-Options", "nosniff"},
+        {"Cache-Control", "no-store"},
+        {"WWW-Authenticate", challenges ? "Basic realm=\"Dory\"" : NULL},
+        {"Allow", code == MHD_HTTP_METHOD_NOT_ALLOWED ? conversation->allowed_method : NULL},
+        {"Connection", try_to_keep(conversation) ? NULL : "close"},
+    };
     struct MHD_Response *response =
-        http.MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);
+        http.MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_PERSISTENT);
     if (response == NULL) {
         return MHD_NO;
     }
-    http.MHD_add_response_header(response, "Content-Type",
-                                 content_type != NULL ? content_type : "application/json");
-    if (code == MHD_HTTP_UNAUTHORIZED) {
-        http.MHD_add_response_header(response, "WWW-Authenticate", "Basic realm=\"Dory\"");
-    } else if (code == MHD_HTTP_METHOD_NOT_ALLOWED) {
-        http.MHD_add_response_header(response, "Allow", conversation->allowed_method);
+    for (size_t index = 0; index < COUNT_OF(headers); index++) {
+        if (headers[index][1] != NULL) {
+            http.MHD_add_response_header(response, headers[index][0], headers[index][1]);
+        }
     }
     enum MHD_Result result = http.MHD_queue_response(connection, code, response);
     http.MHD_destroy_response(response);
     return result;
 }
 
-/* A browser sends the password that it has kept even when another site's page makes the request. */
-static bool is_from_another_site(const Request *request) {
-    const char *origin = request->header(request->header_context, "Origin");
-    const char *host = request->header(request->header_context, "Host");
-    const char *scheme_end = origin != NULL ? strstr(origin, "://") : NULL;
-    return origin != NULL && (scheme_end == NULL || host == NULL ||
-                              strcasecmp(scheme_end + strlen("://"), host) != 0);
-}
-
-static Status log_in(Request *request, const Route *route) {
-    static const char scheme[] = "Basic ";
-    const char *header = request->header(request->header_context, "Authorization");
-    char *user = NULL;
-    const char *end = NULL;
-    if (header != NULL && strncasecmp(header, scheme, strlen(scheme)) == 0) {
-        user = arena_allocate(request->arena, strlen(header));
-        end = (const char *)decode_base64(text_without_spaces(bytes_of(header + strlen(scheme))),
-                                          (uint8_t *)user);
-    }
-    char *colon = end != NULL ? strchr(user, ':') : NULL;
-    if (colon == NULL) {
-        return fail(ER_ACCESS_DENIED, "Basic authentication is needed, as with curl -u root:");
-    }
-    *colon = '\0';
-    Client client = {.address = request->peer->address,
-                     .host = request->peer->host,
-                     .has_left = route->answer != NULL ? peer_has_left : NULL,
-                     .disconnect = peer_disconnect,
-                     .context = request->peer};
-    TRY(session_open(request->site->engine, &client, &request->session));
-    Proof proof = {.kind = PROOF_PLAIN, .bytes = bytes_at(colon + 1, (size_t)(end - colon - 1))};
-    return session_log_in(request->session, user, &proof);
-}
-
-/* Returns whether the request may go on, and otherwise the HTTP status in `code`. */
-static bool admit(Conversation *conversation, const Route *route, unsigned *code) {
-    Request *request = &conversation->request;
-    if (conversation->site->requires_tls && !conversation->has_tls) {
-        status_set_message("This server takes only requests with TLS: use https://");
-        *code = MHD_HTTP_FORBIDDEN;
+/* As far as its headers tell. */
+static bool is_within_limits(Request *request, const Route *route,
+                             struct MHD_Connection *connection) {
+    if (http.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)
+            ->header_size > HEADER_BYTES_MAX) {
+        status_set_message("The headers may have %d KB", HEADER_BYTES_MAX >> 10);
+        request->reply_code = MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE;
         return false;
     }
-    if (is_from_another_site(request)) {
-        status_set_message("Pages of other sites may not make requests here");
-        *code = MHD_HTTP_FORBIDDEN;
-        return false;
-    }
-    Status status = log_in(request, route);
-    if (status != OK) {
-        bool is_denied = status == ER_ACCESS_DENIED || status == ER_ACCOUNT_LOCKED;
-        *code = is_denied ? MHD_HTTP_UNAUTHORIZED : MHD_HTTP_SERVICE_UNAVAILABLE;
-        return false;
-    }
-    /* As from Doris: loaders look for a failure in the body, and some pass over other statuses. */
-    *code = MHD_HTTP_OK;
-    return route->checks_privileges ||
-           access_require(request->session,
-                          route->privileges != 0 ? route->privileges : PRIVILEGE_ADMIN,
-                          request->parameters[0], request->parameters[1]) == OK;
+    const char *length = find_header(connection, "Content-Length");
+    return route == NULL || route->receive != NULL || length == NULL ||
+           request_check_body_size(request, strtoull(length, NULL, 10)) == OK;
 }
 
-/* Returns the HTTP status. Unless a route has begun, this thread's message says why. */
-static unsigned begin_request(Conversation *conversation, const Route *route, const char *method,
-                              const char *path) {
+/* Unless the route has begun, this thread's message says why. */
+static bool begin_route(Conversation *conversation, const Route *route, const char *method,
+                        const char *path) {
     Request *request = &conversation->request;
     if (route == NULL && conversation->allowed_method != NULL) {
         status_set_message("%s takes %s, not %s", path, conversation->allowed_method, method);
-        return MHD_HTTP_METHOD_NOT_ALLOWED;
+        request->reply_code = MHD_HTTP_METHOD_NOT_ALLOWED;
+        return false;
     }
     if (route == NULL) {
         status_set_message("There is nothing at %s", path);
-        return MHD_HTTP_NOT_FOUND;
+        request->reply_code = MHD_HTTP_NOT_FOUND;
+        return false;
     }
-    unsigned code = 0;
-    if (!route->is_public && !admit(conversation, route, &code)) {
-        return code;
-    }
-    if (route->begin == NULL || route->begin(request) == OK) {
-        conversation->route = route;
-    }
-    return MHD_HTTP_OK;
+    return gate_admit(request, route) && (route->begin == NULL || route->begin(request) == OK);
+}
+
+static void await_headers(Conversation *conversation) {
+    conversation->header_deadline_ns = clock_now_ns() + (HEADER_SECONDS_MAX * NS_PER_SECOND);
 }
 
 static void end_request(Conversation *conversation) {
@@ -186,13 +174,15 @@ static void end_request(Conversation *conversation) {
     output_free(&request->body);
     arena_destroy(request->arena);
     *request = (Request){0};
+    await_headers(conversation);
 }
 
 static enum MHD_Result on_headers(Conversation *conversation, struct MHD_Connection *connection,
                                   const char *method, const char *path) {
     LOG_VERBOSE(LOG_SERVER, VERBOSE_EVENTS, "%s %s from %s", method, path,
                 conversation->peer->address);
-    conversation->request = (Request){
+    Request *request = &conversation->request;
+    *request = (Request){
         .arena = arena_create(engine_budget(conversation->site->engine)),
         .site = conversation->site,
         .peer = conversation->peer,
@@ -200,20 +190,20 @@ static enum MHD_Result on_headers(Conversation *conversation, struct MHD_Connect
         .header = find_header,
         .argument = find_argument,
         .header_context = connection,
+        .reply_code = MHD_HTTP_OK,
     };
-    const Route *route =
-        route_find(method, path, &conversation->request, &conversation->allowed_method);
-    conversation->refusal_code = begin_request(conversation, route, method, path);
-    if (conversation->route != NULL) {
+    const Route *route = route_find(method, path, request, &conversation->allowed_method);
+    bool is_too_large = !is_within_limits(request, route, connection);
+    if (!is_too_large && begin_route(conversation, route, method, path)) {
+        conversation->route = route;
         return MHD_YES;
     }
-    conversation->refusal = route_failure(route, conversation->request.arena);
-    /* A client that is already sending would lose an early reply to a reset connection. */
-    if (find_header(connection, "Expect") == NULL) {
+    conversation->refusal = route_failure(route, request->arena);
+    /* An early reply ends the connection, and a client that is still sending may not see it. */
+    if (!is_too_large && find_header(connection, "Expect") == NULL) {
         return MHD_YES;
     }
-    return respond(conversation, connection, conversation->refusal_code, NULL,
-                   conversation->refusal);
+    return respond(conversation, connection, conversation->refusal);
 }
 
 /* Called once with the headers, once for each piece of the body, and once at its end. */
@@ -237,12 +227,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return MHD_YES;
     }
     if (route == NULL) {
-        return respond(conversation, connection, conversation->refusal_code, NULL,
-                       conversation->refusal);
+        return respond(conversation, connection, conversation->refusal);
     }
     conversation->route = NULL;
-    return respond(conversation, connection, MHD_HTTP_OK, route->content_type,
-                   route_finish(route, &conversation->request));
+    conversation->request.reply_type = route->content_type;
+    return respond(conversation, connection, route_finish(route, &conversation->request));
 }
 
 static void on_request_end(void *conversation, struct MHD_Connection *connection, void **mark,
@@ -271,12 +260,24 @@ static void give_up_if_cancelled(Conversation *conversation) {
     }
 }
 
+static int ms_until(int64_t deadline_ns) {
+    return (int)GREATER((deadline_ns - clock_now_ns() + NS_PER_MS - 1) / NS_PER_MS, 0);
+}
+
+/* How long to wait for the client: -1 for as long as the library will, and 0 to give up. */
+static int patience_ms(const Conversation *conversation) {
+    if (conversation->request.arena == NULL) {
+        return ms_until(conversation->header_deadline_ns);
+    }
+    return conversation->route != NULL ? CANCEL_CHECK_MS : -1;
+}
+
 static void drive(Conversation *conversation, struct MHD_Daemon *daemon) {
     int socket = conversation->peer->socket;
     bool has_ended = false;
-    while (http.MHD_run_wait(daemon, conversation->route != NULL ? CANCEL_CHECK_MS : -1) ==
-               MHD_YES &&
-           !conversation->is_closed) {
+    for (int wait_ms = patience_ms(conversation);
+         wait_ms != 0 && http.MHD_run_wait(daemon, wait_ms) == MHD_YES && !conversation->is_closed;
+         wait_ms = patience_ms(conversation)) {
         give_up_if_cancelled(conversation);
         /* The library waits for edges, and misses an end of input that comes together with the
          * last bytes. A shutdown makes one more edge. */
@@ -287,17 +288,33 @@ static void drive(Conversation *conversation, struct MHD_Daemon *daemon) {
     }
 }
 
-/* One port serves both ways, as the first byte tells them apart. */
-static bool opens_with_tls(int socket) {
-    uint8_t first = 0;
-    return poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, IDLE_SECONDS_MAX * 1000) > 0 &&
-           recv(socket, &first, 1, MSG_PEEK) == 1 && first == TLS_HANDSHAKE_RECORD;
+/* Like recv(), but waits no longer than until the deadline. */
+static ssize_t receive_by(int socket, int64_t deadline_ns, void *bytes, size_t length, int flags) {
+    int wait_ms = ms_until(deadline_ns);
+    return wait_ms > 0 && poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, wait_ms) > 0
+               ? recv(socket, bytes, length, flags | MSG_DONTWAIT)
+               : -1;
+}
+
+/* To close a socket that has unread bytes resets it, and the client would lose a refusal. */
+static void linger(int socket) {
+    int64_t deadline_ns = clock_now_ns() + (LINGER_MS * NS_PER_MS);
+    uint8_t dropped[4096];
+    while (receive_by(socket, deadline_ns, dropped, sizeof dropped, 0) > 0) {
+    }
 }
 
 static Status converse(Conversation *conversation) {
+    uint8_t first = 0;
+    await_headers(conversation);
+    if (receive_by(conversation->peer->socket, conversation->header_deadline_ns, &first, 1,
+                   MSG_PEEK) != 1) {
+        return OK;
+    }
     TRY(library_load(&http_library));
+    /* One port serves both ways, as the first byte tells them apart. */
     const TlsIdentity *tls = conversation->site->tls;
-    conversation->has_tls = tls != NULL && opens_with_tls(conversation->peer->socket);
+    conversation->has_tls = tls != NULL && first == TLS_HANDSHAKE_RECORD;
     struct MHD_OptionItem tls_options[4] = {{.option = MHD_OPTION_END}};
     if (conversation->has_tls) {
         tls_options[0] = (struct MHD_OptionItem){.option = MHD_OPTION_HTTPS_MEM_CERT,
@@ -312,7 +329,7 @@ static Status converse(Conversation *conversation) {
         NULL, NULL, on_request, conversation, MHD_OPTION_NOTIFY_COMPLETED, on_request_end,
         conversation, MHD_OPTION_NOTIFY_CONNECTION, on_connection, conversation,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BUFFER_BYTES,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS_MAX, MHD_OPTION_ARRAY, tls_options,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)SILENT_SECONDS_MAX, MHD_OPTION_ARRAY, tls_options,
         MHD_OPTION_END);
     if (daemon == NULL) {
         return fail(ER_OUT_OF_RESOURCES, "libmicrohttpd did not start");
@@ -328,13 +345,22 @@ static Status converse(Conversation *conversation) {
     }
     http.MHD_stop_daemon(daemon);
     end_request(conversation);
+    atomic_fetch_sub(&kept_connection_count, conversation->is_kept);
+    if (conversation->is_closed) {
+        linger(conversation->peer->socket);
+    }
     return is_added ? OK : fail(ER_OUT_OF_RESOURCES, "Out of file descriptors or memory");
 }
 
 static void refuse(Peer *peer, Status reason) {
     (void)reason;
-    static const char reply[] =
-        "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    const char *body = route_failure(NULL, arena);
+    const char *reply =
+        arena_printf(arena,
+                     "HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\n"
+                     "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
+                     strlen(body), body);
     send(peer->socket, reply, strlen(reply), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 

@@ -107,14 +107,18 @@ void receive_load(Request *request, Bytes piece) {
     stream_load_write(request->state, piece);
 }
 
+static TableName loaded_table(const Request *request) {
+    return (TableName){request->parameters[0], request->parameters[1]};
+}
+
 void abort_load(Request *request) {
     stream_load_abort(request->state);
-    session_end_query(request->session);
+    session_end_load(request->session, loaded_table(request), NULL);
 }
 
 const char *finish_load(Request *request) {
     const char *reply = arena_text(request->arena, bytes_of(stream_load_finish(request->state)));
-    session_end_query(request->session);
+    session_end_load(request->session, loaded_table(request), stream_load_reply(request->state));
     return reply;
 }
 

@@ -1,0 +1,9 @@
+/* Decides whether a request may reach its route: by where it comes from, and by who sends it. */
+#pragma once
+#include "server/http/route.h"
+
+#include <stdbool.h>
+
+/* Logs the request in, unless the route is public. If it may not go on, this thread's message says
+ * why, and `request->reply_code` is the HTTP status. */
+bool gate_admit(Request *request, const Route *route);
