@@ -1,4 +1,4 @@
-"""Check the format, includes and static analysis of C and Python files, or fix what can be."""
+"""Check the format, includes and static analysis of C, Python and web files, or fix what can be."""
 
 import argparse
 import os
@@ -13,9 +13,10 @@ from pathlib import Path
 
 from scripts import rooms
 
-FOLDERS = [Path(name) for name in ("src", "tests", "bench", "scripts")]
+FOLDERS = [Path(name) for name in ("src", "tests", "bench", "scripts", "console")]
 TOOLS = Path(sys.executable).parent
 C_SUFFIXES = {".c", ".h", ".inc"}
+WEB_SUFFIXES = {".js", ".css", ".html"}
 C_FLAGS = [
     "-xc",
     "-std=gnu17",
@@ -129,17 +130,25 @@ def main() -> int:
     files = sorted({file for root in roots for file in (root, *root.rglob("*")) if file.is_file()})
     c_files = [file for file in files if file.suffix in C_SUFFIXES]
     python_files = [file for file in files if file.suffix == ".py"]
+    web_files = [
+        file for file in files if file.parts[0] == "console" and file.suffix in WEB_SUFFIXES
+    ]
+    web_checks = [partial(run, "scripts/lint-web", "--check", *web_files)] if web_files else []
 
     failures = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         if arguments.fix:
             fix(pool, c_files, python_files)
+            if web_files:
+                subprocess.run(["scripts/lint-web", "--write", *web_files])
             return 0
-        for complaint in pool.map(lambda check: check(), checks(c_files, python_files)):
+        all_checks = [*web_checks, *checks(c_files, python_files)]
+        for complaint in pool.map(lambda check: check(), all_checks):
             if complaint:
                 failures += 1
                 print(complaint, end="\n\n", flush=True)
-    print(f"lint: {len(c_files)} C and {len(python_files)} Python files, {failures} checks failed")
+    counts = f"{len(c_files)} C, {len(python_files)} Python and {len(web_files)} web files"
+    print(f"lint: {counts}, {failures} checks failed")
     return 1 if failures else 0
 
 
