@@ -37,12 +37,14 @@ Query *query_create(Budget *parent, const Settings *settings) {
     query->started_wall_us = clock_wall_us();
     query->user = "";
     query->account = "";
+    query->timeout_ns = owned->settings.query_timeout_seconds * NS_PER_SECOND;
     return query;
 }
 
 void query_configure(Query *query, const Settings *settings) {
     OwnedQuery *owned = (OwnedQuery *)query;
     owned->settings = *settings;
+    query->timeout_ns = settings->query_timeout_seconds * NS_PER_SECOND;
     owned->budget.limit_bytes = (size_t)GREATER(settings->exec_mem_limit_bytes, 0);
 }
 

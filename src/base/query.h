@@ -26,6 +26,7 @@ typedef struct Query {
     uint32_t connection_id;
     bool has_read_session; /* A constant has come from a function such as now() or user(). */
     atomic_int cancelled;  /* OK, or the Status that the query must end with. */
+    atomic_int_fast64_t timeout_ns;    /* For other threads, as `settings` may change under them. */
     atomic_uint_fast64_t scanned_rows; /* So far, for those who watch it. */
 } Query;
 
