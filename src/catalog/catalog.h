@@ -1,6 +1,7 @@
 /* What a store holds, as an ordered set of records. It changes only by whole transactions, and one
  * that has been acknowledged is on disk. One thread uses a catalog at a time. */
 #pragma once
+#include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/file_system.h"
@@ -50,7 +51,8 @@ typedef struct CatalogRecord {
     Bytes body;
 } CatalogRecord;
 
-/* Which records a pattern stands for: those whose keys agree with its own up to that part. */
+/* Which records a pattern stands for: those whose keys agree with its own up to that part. These
+ * numbers are stored. */
 typedef enum RecordMatch {
     MATCH_KEY,
     MATCH_ID,
@@ -68,6 +70,7 @@ typedef struct CatalogChange {
     RecordMatch match;
     bool must_match; /* If nothing is removed, the whole commit fails with ER_WRITE_CONFLICT. */
 } CatalogChange;
+typedef LIST(CatalogChange) ChangeList;
 
 /* `record` lasts for the call. */
 typedef Status (*CatalogVisitor)(void *context, const CatalogRecord *record);

@@ -14,6 +14,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <strings.h>
 
 enum {
@@ -96,6 +97,13 @@ static PartitionKey copy_key(const PartitionScheme *scheme, PartitionKey key, Ar
         }
     }
     return (PartitionKey){values, key.finite_count};
+}
+
+bool partition_same_definition(const PartitionScheme *scheme, const PartitionDef *left,
+                               const PartitionDef *right) {
+    return left == right ||
+           (left->state == right->state && left->dropped_us == right->dropped_us &&
+            strcmp(left->name, right->name) == 0 && partition_same_keys(scheme, left, right));
 }
 
 PartitionDef partition_copy(const PartitionScheme *scheme, const PartitionDef *original,

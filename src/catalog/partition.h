@@ -59,6 +59,9 @@ void partition_key_format(const PartitionScheme *scheme, PartitionKey key, Text 
 /* Whether they hold the same keys, listed in the same order. */
 bool partition_same_keys(const PartitionScheme *scheme, const PartitionDef *left,
                          const PartitionDef *right);
+/* The same, and they have the same name and state. */
+bool partition_same_definition(const PartitionScheme *scheme, const PartitionDef *left,
+                               const PartitionDef *right);
 /* A copy that borrows nothing. */
 PartitionDef partition_copy(const PartitionScheme *scheme, const PartitionDef *original,
                             Arena *arena);

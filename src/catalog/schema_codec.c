@@ -1,6 +1,7 @@
 #include "catalog/schema_codec.h"
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
 #include "base/status.h"
@@ -194,6 +195,28 @@ static IndexDef read_index(Reader *reader, Arena *arena) {
     index.columns = read_names(reader, arena, &index.column_count);
     index.properties.items = read_properties(reader, arena, &index.properties.count);
     return index;
+}
+
+static void write_stored_parts(Output *output, const TableSchema *schema) {
+    output_u8(output, schema->model);
+    output_varint(output, schema->key_count);
+    output_u8(output, schema->partitioning.kind);
+    for (size_t i = 0; schema->model != MODEL_VIEW && i < schema->column_count; i++) {
+        ColumnDef column = schema->columns[i];
+        column.comment = NULL;
+        column.default_kind = DEFAULT_NONE;
+        column.default_text = NULL;
+        write_column(output, &column);
+    }
+}
+
+bool schema_stores_alike(const TableSchema *left, const TableSchema *right) {
+    CLEANUP(output_free) Output left_parts = {0};
+    CLEANUP(output_free) Output right_parts = {0};
+    write_stored_parts(&left_parts, left);
+    write_stored_parts(&right_parts, right);
+    return left_parts.status == OK && right_parts.status == OK &&
+           bytes_equal(buffer_bytes(&left_parts.buffer), buffer_bytes(&right_parts.buffer));
 }
 
 void schema_encode(Output *output, const TableSchema *schema) {

@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "base/sorted_list.h"
 #include "base/status.h"
+#include "base/tally.h"
 #include "base/thread.h"
 #include "catalog/partition.h"
 #include "catalog/schema.h"
@@ -108,7 +109,9 @@ MUST_CHECK static Status run_job(void *context) {
     TRY(plan_compaction(job->query, transaction, job->slice, &plan));
     TRY(execute_plan(plan, &(ExecuteOptions){0}));
     table_writer_finish(plan->root->write.writer);
-    return transaction_commit(transaction, job->query);
+    TRY(transaction_commit(transaction, job->query));
+    tally_add(TALLY_COMPACTIONS, 1);
+    return OK;
 }
 
 static uint64_t partition_id_of(const Job *job) {
@@ -207,6 +210,7 @@ static void sweep(Lane *lane, Watch *watch, Urge urge) {
         } else if (status == ER_WRITE_CONFLICT) {
             job.partition++; /* The commit that got in its way has asked for another sweep. */
         } else if (status != ER_NO_SUCH_TABLE && !compactor->is_stopping) {
+            tally_add(TALLY_COMPACTION_FAILURES, 1);
             LOG_WARNING(LOG_ENGINE, "A compaction failed, and will be tried again: %s",
                         status_message());
             watch->retry_ns[lane->kind] = clock_now_ns() + (RETRY_MS * NS_PER_MS);

@@ -100,6 +100,10 @@ const Settings *session_settings(const Session *session) {
     return &session->settings;
 }
 
+const Warnings *session_warnings(const Session *session) {
+    return &session->warnings;
+}
+
 void session_reset(Session *session) {
     prepared_clear(session);
     warnings_clear(&session->warnings);

@@ -55,6 +55,8 @@ MUST_CHECK Status session_open(Engine *engine, const Client *client, Session **o
 void session_close(Session *session);
 uint32_t session_id(const Session *session);
 const Settings *session_settings(const Session *session);
+/* Those of its last statement. */
+const struct Warnings *session_warnings(const Session *session);
 bool session_is_in_transaction(const Session *session);
 /* As base/database_name.h names it, or NULL. */
 const char *session_database(const Session *session);

@@ -15,6 +15,7 @@
 #include "segment/segment.h"
 #include "segment/segment_state.h"
 #include "segment/sidecar.h"
+#include "segment/stored.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -31,8 +32,9 @@ static SidecarSource source_of(const Segment *segment) {
 MUST_CHECK static Status build(void *context, Buffer *out) {
     const Segment *segment = context;
     CLEANUP(arena_cleanup) Arena *arena = arena_create(out->budget);
+    StoredSegment stored = segment_stored(segment);
     Footer footer;
-    TRY(segment_read_footer(segment, arena, &footer));
+    TRY(stored_read_footer(&stored, arena, &footer));
     SidecarSource source = source_of(segment);
     return sidecar_build(&source, &footer, out);
 }
@@ -64,7 +66,7 @@ MUST_CHECK static Status open_mapping(Segment *segment, const char *path) {
     if (status != ER_FILE_NOT_FOUND) {
         LOG_NOTICE(LOG_SEGMENT, "Making '%s' again: %s", path, status_message());
     }
-    char *new_path = segment_path(home, segment->facts.id, FILE_OF_NEW_SIDECAR);
+    char *new_path = sidecar_path(home, segment->facts.id, FILE_OF_NEW_SIDECAR);
     status = write_file(segment, new_path, path);
     if (status != OK) {
         discard_file(home->files, new_path);
@@ -86,7 +88,7 @@ static bool pin_mapping(Segment *segment) {
     if (mapping_pin(mappings, &segment->sidecar)) {
         return true;
     }
-    char *path = segment_path(segment->home, segment->facts.id, FILE_OF_SIDECAR);
+    char *path = sidecar_path(segment->home, segment->facts.id, FILE_OF_SIDECAR);
     Status status = open_mapping(segment, path);
     if (status != OK) {
         LOG_VERBOSE(LOG_SEGMENT, VERBOSE_EVENTS, "Doing without '%s': %s", path, status_message());

@@ -17,6 +17,7 @@
 #include "segment/segment_state.h"
 #include "segment/sidecar.h"
 #include "segment/sketch.h"
+#include "segment/stored.h"
 #include "types/type.h"
 
 #include <inttypes.h>
@@ -26,12 +27,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define FILE_NAME_FORMAT "%016" PRIx64 ".%s"
-
-enum {
-    FILE_NAME_BYTES = 32
-};
 
 static const char *const SUFFIXES[] = {
     [FILE_OF_SEGMENT] = "segment",
@@ -44,19 +39,22 @@ typedef struct PageLoad {
     const PageRequest *request;
 } PageLoad;
 
-char *segment_path(const SegmentHome *home, uint64_t id, SegmentFile kind) {
-    const char *directory = kind == FILE_OF_SEGMENT ? home->directory : home->sidecar_directory;
-    size_t size_bytes = strlen(directory) + 1 + FILE_NAME_BYTES;
+SegmentName segment_name(uint64_t id, SegmentFile kind) {
+    SegmentName name;
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 ".%s", id, SUFFIXES[kind]);
+    return name;
+}
+
+char *sidecar_path(const SegmentHome *home, uint64_t id, SegmentFile kind) {
+    size_t size_bytes = strlen(home->sidecar_directory) + 1 + SEGMENT_NAME_BYTES;
     char *path = heap_allocate(size_bytes);
-    snprintf(path, size_bytes, "%s/" FILE_NAME_FORMAT, directory, id, SUFFIXES[kind]);
+    snprintf(path, size_bytes, "%s/%s", home->sidecar_directory, segment_name(id, kind).text);
     return path;
 }
 
 uint64_t segment_id_of_file(const char *name, SegmentFile kind) {
     uint64_t id = strtoull(name, NULL, 16);
-    char expected[FILE_NAME_BYTES];
-    snprintf(expected, sizeof expected, FILE_NAME_FORMAT, id, SUFFIXES[kind]);
-    return strcmp(name, expected) == 0 ? id : 0;
+    return strcmp(name, segment_name(id, kind).text) == 0 ? id : 0;
 }
 
 /* Images are few and small, and a table cannot do without them, so they are never refused. */
@@ -77,10 +75,14 @@ Segment *segment_retain(Segment *segment) {
     return segment;
 }
 
-static void remove_file(const Segment *segment, SegmentFile kind) {
-    char *path = segment_path(segment->home, segment->facts.id, kind);
-    discard_file(segment->home->files, path);
+static void remove_files(const Segment *segment) {
+    const SegmentHome *home = segment->home;
+    char *path = sidecar_path(home, segment->facts.id, FILE_OF_SIDECAR);
+    discard_file(home->files, path);
     free(path);
+    if (segment->fate == FATE_REMOVED) {
+        shelf_discard(home->shelf, segment_name(segment->facts.id, FILE_OF_SEGMENT).text);
+    }
 }
 
 void segment_release(Segment *segment) {
@@ -88,12 +90,11 @@ void segment_release(Segment *segment) {
         return;
     }
     SegmentHome *home = segment->home;
-    home->image_bytes -= segment->is_condemned ? segment->facts.image.length : 0;
+    home->image_bytes -= segment->fate != FATE_KEPT ? segment->facts.image.length : 0;
     if (segment->facts.image.length == 0) {
         mapping_close(home->mappings, &segment->sidecar);
-        if (segment->is_condemned) {
-            remove_file(segment, FILE_OF_SIDECAR);
-            remove_file(segment, FILE_OF_SEGMENT);
+        if (segment->fate != FATE_KEPT) {
+            remove_files(segment);
         }
     }
     page_cache_forget(home->cache, &segment->pages);
@@ -101,95 +102,29 @@ void segment_release(Segment *segment) {
     free(segment);
 }
 
-void segment_condemn(Segment *segment, bool is_condemned) {
-    segment->is_condemned = is_condemned;
+void segment_set_fate(Segment *segment, SegmentFate fate) {
+    segment->fate = fate;
+}
+
+bool segment_is_shared(const Segment *segment) {
+    return segment->reference_count > 1;
 }
 
 const SegmentFacts *segment_facts(const Segment *segment) {
     return &segment->facts;
 }
 
+StoredSegment segment_stored(const Segment *segment) {
+    return (StoredSegment){&segment->facts, segment->home->shelf,
+                           segment_name(segment->facts.id, FILE_OF_SEGMENT)};
+}
+
 Status segment_blame(const Segment *segment, Status status) {
-    if (status != ER_TABLE_CORRUPT && status != ER_FILE_NOT_FOUND) {
-        return status;
+    if (status == OK) {
+        return OK;
     }
-    if (segment->facts.image.length > 0) {
-        return fail(ER_TABLE_CORRUPT, "Segment %016" PRIx64 " in the catalog is damaged: %s",
-                    segment->facts.id, status_message());
-    }
-    char *path = segment_path(segment->home, segment->facts.id, FILE_OF_SEGMENT);
-    status = fail(ER_TABLE_CORRUPT, "Segment '%s' is damaged: %s", path, status_message());
-    free(path);
-    return status;
-}
-
-/* A file is open only during a read, so segments use up no descriptors. */
-MUST_CHECK static Status read_bytes(const Segment *segment, uint64_t offset, size_t length,
-                                    void *out) {
-    Bytes image = segment->facts.image;
-    size_t read_length = 0;
-    if (image.length == 0) {
-        const FileSystem *files = segment->home->files;
-        CLEANUP(file_close) File *file = NULL;
-        char *path = segment_path(segment->home, segment->facts.id, FILE_OF_SEGMENT);
-        Status status = files->open(files, path, FILE_READ, &file);
-        free(path);
-        TRY(status);
-        TRY(files->read(file, offset, length, out, &read_length));
-    } else if (offset < image.length) {
-        read_length = LESSER(length, image.length - offset);
-        memcpy(out, image.data + offset, read_length);
-    }
-    return read_length == length ? OK : fail(ER_TABLE_CORRUPT, "it has been cut short");
-}
-
-MUST_CHECK static Status read_verified(const Segment *segment, const StoredPage *page, Buffer *room,
-                                       Reader *out) {
-    if (page->size_bytes < sizeof(uint64_t) || page->size_bytes > segment->facts.size_bytes) {
-        return fail_damaged("size of a page");
-    }
-    TRY(buffer_resize(room, page->size_bytes));
-    TRY(read_bytes(segment, page->offset, page->size_bytes, room->data));
-    Bytes body = bytes_at(room->data, page->size_bytes - sizeof(uint64_t));
-    if (page_checksum(body, segment->facts.id, page->offset) != load_u64(body.data + body.length)) {
-        return fail(ER_TABLE_CORRUPT, "bad checksum of the page at byte %" PRIu64, page->offset);
-    }
-    *out = reader_over(body.data, body.length);
-    return OK;
-}
-
-MUST_CHECK static Status find_footer(const Segment *segment, StoredPage *out) {
-    uint8_t trailer[TRAILER_BYTES];
-    if (segment->facts.size_bytes < sizeof trailer) {
-        return fail_damaged("size");
-    }
-    uint64_t end = segment->facts.size_bytes - sizeof trailer;
-    TRY(read_bytes(segment, end, sizeof trailer, trailer));
-    Reader reader = reader_over(trailer, sizeof trailer);
-    uint32_t footer_bytes = reader_u32le(&reader);
-    uint32_t version = reader_u32le(&reader);
-    if (reader_u32le(&reader) != SEGMENT_MAGIC || footer_bytes > end) {
-        return fail_damaged("trailer");
-    }
-    if (version != SEGMENT_VERSION) {
-        return fail(ER_TABLE_CORRUPT, "it claims format version %u, and this build reads only %d",
-                    version, SEGMENT_VERSION);
-    }
-    *out = (StoredPage){.offset = end - footer_bytes, .size_bytes = footer_bytes};
-    return OK;
-}
-
-Status segment_read_footer(const Segment *segment, Arena *arena, Footer *out) {
-    StoredPage page;
-    TRY(find_footer(segment, &page));
-    CLEANUP(buffer_free) Buffer stored = {.budget = segment->home->budget};
-    Reader reader;
-    TRY(read_verified(segment, &page, &stored, &reader));
-    if (load_u64(stored.data + reader.bytes.length) != segment->facts.fingerprint) {
-        return fail(ER_TABLE_CORRUPT, "it is not the one that the catalog names");
-    }
-    reader.bytes.data = arena_copy(arena, reader.bytes.data, reader.bytes.length);
-    return footer_read(&reader, arena, segment->facts.row_count, segment->facts.size_bytes, out);
+    StoredSegment stored = segment_stored(segment);
+    return stored_blame(&stored, status);
 }
 
 MUST_CHECK static Status decode_codes(const PageRequest *request, Reader *reader,
@@ -224,9 +159,10 @@ MUST_CHECK static Status load_page(void *context, Buffer *contents) {
     const PageRequest *request = load->request;
     LOG_VERBOSE(LOG_SEGMENT, VERBOSE_DETAIL, "Reading %" PRIu64 " bytes of segment %016" PRIx64,
                 request->page.size_bytes, load->segment->facts.id);
-    CLEANUP(buffer_free) Buffer stored = {.budget = contents->budget};
+    CLEANUP(buffer_free) Buffer room = {.budget = contents->budget};
+    StoredSegment stored = segment_stored(load->segment);
     Reader reader;
-    TRY(read_verified(load->segment, &request->page, &stored, &reader));
+    TRY(stored_read_page(&stored, &request->page, &room, &reader));
     TRY(decode(request, &reader, contents));
     if (request->kept_rows != NULL) {
         page_keep_rows((Page *)contents->data, request->kept_rows);
@@ -268,8 +204,9 @@ MUST_CHECK static Status verify_column(const Segment *segment, const Sidecar *si
 MUST_CHECK static Status verify_all(const Segment *segment) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(segment->home->budget);
     CLEANUP(buffer_free) Buffer bytes = {.budget = segment->home->budget};
+    StoredSegment stored = segment_stored(segment);
     Footer footer;
-    TRY(segment_read_footer(segment, arena, &footer));
+    TRY(stored_read_footer(&stored, arena, &footer));
     TRY(sidecar_build(&(SidecarSource){.row_count = footer.row_count}, &footer, &bytes));
     const Sidecar *sidecar = (const Sidecar *)bytes.data;
     for (size_t index = 0; index < footer.column_count; index++) {

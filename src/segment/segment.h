@@ -2,12 +2,14 @@
  * nothing, and it keeps no memory for its columns: metadata and pages come through caches. Stored
  * bytes that fail a check give ER_TABLE_CORRUPT. Every function is safe from any thread. */
 #pragma once
+#include "base/arena.h"
 #include "base/budget.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/file_system.h"
 #include "io/mapping_cache.h"
 #include "io/page_cache.h"
+#include "io/shelf.h"
 #include "segment/footer.h"
 #include "segment/sidecar.h"
 #include "types/type.h"
@@ -18,13 +20,14 @@
 
 /* What all segments of a store share. It outlives them. */
 typedef struct SegmentHome {
-    const FileSystem *files;
-    const char *directory;
+    const Shelf *shelf;
+    const FileSystem *files; /* For sidecars. */
     const char *sidecar_directory;
     PageCache *cache;
     MappingCache *mappings;
     Budget *budget;
-    atomic_size_t image_bytes; /* Its owner adds to this, and condemned images take from it. */
+    atomic_size_t
+        image_bytes; /* Its owner adds to this, and images that are not kept take from it. */
 } SegmentHome;
 
 typedef struct SegmentFacts {
@@ -36,6 +39,7 @@ typedef struct SegmentFacts {
 } SegmentFacts;
 
 typedef struct Segment Segment;
+typedef LIST(Segment *) SegmentList;
 
 typedef enum SegmentFile {
     FILE_OF_SEGMENT,
@@ -43,8 +47,17 @@ typedef enum SegmentFile {
     FILE_OF_NEW_SIDECAR, /* While it is written. */
 } SegmentFile;
 
+enum {
+    SEGMENT_NAME_BYTES = 48
+};
+
+typedef struct SegmentName {
+    char text[SEGMENT_NAME_BYTES];
+} SegmentName;
+
+SegmentName segment_name(uint64_t id, SegmentFile kind);
 /* The caller frees the path. */
-char *segment_path(const SegmentHome *home, uint64_t id, SegmentFile kind);
+char *sidecar_path(const SegmentHome *home, uint64_t id, SegmentFile kind);
 /* Zero for a name that is not of that kind. */
 uint64_t segment_id_of_file(const char *name, SegmentFile kind);
 
@@ -53,8 +66,17 @@ Segment *segment_open(SegmentHome *home, const SegmentFacts *facts);
 Segment *segment_retain(Segment *segment);
 /* Accepts NULL. */
 void segment_release(Segment *segment);
-/* Whether its files are to be removed when the last reference goes. */
-void segment_condemn(Segment *segment, bool is_condemned);
+
+/* What becomes of its files when the last reference goes. */
+typedef enum SegmentFate {
+    FATE_KEPT,
+    FATE_REMOVED,
+    FATE_FORGOTTEN, /* Only its sidecar goes, as other nodes may still read it. */
+} SegmentFate;
+
+void segment_set_fate(Segment *segment, SegmentFate fate);
+/* Whether there is a reference besides the caller's. */
+bool segment_is_shared(const Segment *segment);
 const SegmentFacts *segment_facts(const Segment *segment);
 
 /* A segment's metadata while it is pinned. All zeros is none. */

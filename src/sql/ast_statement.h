@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "sql/ast.h"
 #include "sql/ast_access.h"
+#include "sql/ast_backup.h"
 #include "sql/ast_definition.h"
 #include "sql/ast_materialized.h"
 #include "sql/ast_routine_load.h"
@@ -98,6 +99,7 @@ typedef enum AstStatementKind {
     STATEMENT_KILL,     /* `kill` */
     STATEMENT_EXPLAIN,  /* `explain` */
     STATEMENT_ACCESS,   /* `access` */
+    STATEMENT_BACKUP,   /* `backup` */
     STATEMENT_PREPARED, /* `prepared` */
     STATEMENT_NOTHING,  /* `ignored` */
 } AstStatementKind;
@@ -128,6 +130,7 @@ struct AstStatement {
         LIST(AstAssignment) assignments;
         AstKill kill;
         AstAccess access;
+        AstBackup backup;
         AstPrepared prepared;
         AstExplain explain;
         const char *ignored; /* What it asked for, or NULL if that holds already. */

@@ -10,6 +10,7 @@
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include "sql/statement/access.h"
+#include "sql/statement/backup.h"
 #include "sql/statement_grammar.h"
 
 #include <stdbool.h>
@@ -23,8 +24,8 @@ typedef struct StatementSyntax {
 } StatementSyntax;
 
 static const MissingFeature missing_statements[] = {
-    {"REFRESH", NULL}, {"LOAD", NULL},   {"EXPORT", NULL},  {"ADMIN", NULL},
-    {"MERGE", NULL},   {"BACKUP", NULL}, {"RESTORE", NULL}, {"CANCEL", NULL},
+    {"REFRESH", NULL}, {"LOAD", NULL},  {"EXPORT", NULL},
+    {"ADMIN", NULL},   {"MERGE", NULL}, {"CANCEL", NULL},
 };
 
 /* After CREATE, ALTER or DROP. */
@@ -243,6 +244,9 @@ MUST_CHECK static Status parse_by_keyword(Parser *parser, AstStatement *statemen
     }
     if (parser_sees_access(parser)) {
         return parse_access(parser, statement);
+    }
+    if (parser_sees_backup(parser)) {
+        return parse_backup(parser, statement);
     }
     for (size_t index = 0; index < COUNT_OF(statement_syntaxes); index++) {
         const StatementSyntax *syntax = &statement_syntaxes[index];

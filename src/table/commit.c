@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/sorted_list.h"
 #include "base/status.h"
+#include "base/tally.h"
 #include "base/thread.h"
 #include "catalog/catalog.h"
 #include "segment/segment.h"
@@ -81,7 +82,7 @@ static int order_by_segment_id(const void *id, const void *segment) {
 
 static void end_doubt(Store *store, bool is_undone) {
     for (size_t index = 0; index < store->doubtful.count; index++) {
-        segment_condemn(store->doubtful.items[index], is_undone);
+        segment_set_fate(store->doubtful.items[index], is_undone ? FATE_REMOVED : FATE_KEPT);
         segment_release(store->doubtful.items[index]);
     }
     sorted_list_free(&store->doubtful);
@@ -94,20 +95,20 @@ void commit_forget_doubtful(Store *store) {
 /* A commit that failed may yet be on disk, so its files stay until another has taken its place. */
 static void settle_segments(Store *store, const Commit *commit, bool is_written) {
     LIST_EACH (segment, &commit->added) {
-        segment_condemn(*segment, false);
+        segment_set_fate(*segment, FATE_KEPT);
         if (!is_written && !commit->keeps_added) {
             sorted_list_insert(&store->doubtful, &segment_facts(*segment)->id, order_by_segment_id,
                                segment_retain(*segment));
         }
     }
     for (size_t index = 0; is_written && index < commit->retired.count; index++) {
-        segment_condemn(commit->retired.items[index], true);
+        segment_set_fate(commit->retired.items[index], FATE_REMOVED);
     }
 }
 
 MUST_CHECK static Status write_commits(Store *store, const Commit *first) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
-    LIST(CatalogChange) changes = {0};
+    ChangeList changes = {0};
     size_t commit_count = 0;
     for (const Commit *commit = first; commit != NULL; commit = commit->next_queued) {
         commit_count++;
@@ -124,6 +125,7 @@ MUST_CHECK static Status write_commits(Store *store, const Commit *first) {
         LIST_PUSH(arena, &changes, {.record = record});
     }
     Status status = store->catalog->back_end->commit(store->catalog, changes.items, changes.count);
+    tally_add(status == OK ? TALLY_COMMITS : TALLY_COMMIT_FAILURES, commit_count);
     LOG_VERBOSE(LOG_CATALOG, VERBOSE_STEPS, "Wrote %zu changes of %zu commits: %s", changes.count,
                 commit_count, status == OK ? "done" : status_message());
     if (status == OK) {

@@ -22,10 +22,10 @@ typedef struct Publication {
 typedef struct Commit {
     Store *store;
     Arena *arena;
-    LIST(CatalogChange) changes;
+    ChangeList changes;
     LIST(Publication) publications;
-    LIST(Segment *) added;
-    LIST(Segment *) retired;
+    SegmentList added;
+    SegmentList retired;
     bool keeps_added; /* Even if it fails, because other records name them. */
     /* The store's `lock` guards these. */
     struct Commit *next_queued;

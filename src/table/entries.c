@@ -8,6 +8,7 @@
 #include "table/store.h"
 #include "table/store_state.h"
 
+#include <inttypes.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,6 +31,19 @@ Status store_put_entries(Store *store, const Entry *entries, size_t count) {
         }
     }
     return count > 0 ? commit_run(&commit) : OK;
+}
+
+Status store_add_to_history(Store *store, Entry entry, uint64_t number, size_t kept_count) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    EntryList changes = {0};
+    TRY(store_list_entries(store, entry.kind, entry.owner_id, arena, &changes));
+    changes.count -= LESSER(changes.count, kept_count);
+    LIST_EACH (oldest, &changes) {
+        oldest->is_removed = true;
+    }
+    entry.name = arena_printf(arena, "%020" PRIu64, number);
+    LIST_PUSH(arena, &changes, entry);
+    return store_put_entries(store, changes.items, changes.count);
 }
 
 MUST_CHECK static Status visit_entry(void *context, const CatalogRecord *record) {

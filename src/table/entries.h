@@ -17,6 +17,9 @@ typedef enum EntryKind {
     ENTRY_ROLE = 4,
     ENTRY_SCHEMA_CHANGE = 5,
     ENTRY_CATALOG = 6,
+    ENTRY_REPOSITORY = 7,
+    ENTRY_BACKUP_JOB = 8,
+    ENTRY_RESTORE_JOB = 9,
     ENTRY_VIEW_TASK = 10,
 } EntryKind;
 
@@ -31,6 +34,10 @@ typedef LIST(Entry) EntryList;
 
 /* Adds, replaces and removes them in one transaction. */
 MUST_CHECK Status store_put_entries(Store *store, const Entry *entries, size_t count);
+/* Names the entry by `number`, which orders it among those of its kind and owner, and removes all
+ * but the last `kept_count` of the others. */
+MUST_CHECK Status store_add_to_history(Store *store, Entry entry, uint64_t number,
+                                       size_t kept_count);
 /* Sorted by name. */
 MUST_CHECK Status store_list_entries(Store *store, EntryKind kind, uint64_t owner_id, Arena *arena,
                                      EntryList *out);

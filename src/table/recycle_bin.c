@@ -60,11 +60,8 @@ MUST_CHECK static Status remove_table(Store *store, Table *table, const Snapshot
     }
     CLEANUP(commit_free) Commit commit = commit_create(store);
     remove_records(&commit, &table->named);
-    for (size_t number = 0; last != NULL && number < snapshot_partition_count(last); number++) {
-        const Partition *partition = last->partitions[number];
-        for (size_t position = 0; position < partition->segment_count; position++) {
-            LIST_PUSH(commit.arena, &commit.retired, partition->segments[position].segment);
-        }
+    if (last != NULL) {
+        snapshot_list_segments(last, commit.arena, &commit.retired);
     }
     TRY(commit_run(&commit));
     namespace_remove(store, &table->named.database->tables, &table->named);

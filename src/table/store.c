@@ -14,6 +14,7 @@
 #include "io/file_system.h"
 #include "io/mapping_cache.h"
 #include "io/page_cache.h"
+#include "io/shelf.h"
 #include "segment/segment.h"
 #include "table/commit.h"
 #include "table/names.h"
@@ -106,8 +107,7 @@ static void remove_orphans(const Opening *opening, const FileNames *names) {
     LIST_EACH (name, names) {
         if (is_orphan(opening, *name, FILE_OF_SEGMENT)) {
             LOG_VERBOSE(LOG_TABLE, VERBOSE_EVENTS, "Removing %s, which no commit names", *name);
-            discard_file(home->files,
-                         arena_printf(opening->arena, "%s/%s", home->directory, *name));
+            shelf_discard(home->shelf, *name);
         }
     }
 }
@@ -155,8 +155,9 @@ MUST_CHECK static Status open_directory(Store *store, const char *directory) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     TRY(lock_directory(store, directory));
     FileNames names = {0};
-    TRY(files->make_directory(store->home.directory));
-    TRY(files->list(store->home.directory, arena, &names));
+    const Shelf *shelf = store->home.shelf;
+    TRY(files->make_directory(shelf->place));
+    TRY(shelf->list(shelf, arena, &names));
     /* A new catalog beside old segments would make orphans of them all. */
     TRY(catalog_open_sqlite(files, directory, names.count == 0, &store->catalog));
     Opening opening = {.store = store, .arena = arena};
@@ -172,8 +173,9 @@ Status store_open_on(const FileSystem *files, const char *directory, Budget *bud
     store->arena = arena;
     store->spill_directory = arena_printf(arena, "%s/spill", directory);
     store->home = (SegmentHome){
+        .shelf = shelf_in_directory(files, arena_printf(arena, "%s/segments", directory),
+                                    NAMED_AT_ONCE, arena),
         .files = files,
-        .directory = arena_printf(arena, "%s/segments", directory),
         .sidecar_directory = arena_printf(arena, "%s/sidecars", directory),
         .cache = page_cache_create(budget),
         .mappings = mapping_cache_create(files, mapping_default_limit()),
@@ -199,7 +201,7 @@ void store_close(Store *store) {
     store_forget_names(store);
     commit_forget_doubtful(store);
     sorted_list_free(&store->running_labels);
-    sorted_list_free(&store->settling);
+    sorted_list_free(&store->held_locks);
     if (store->catalog != NULL) {
         store->catalog->back_end->close(store->catalog);
     }

@@ -83,8 +83,8 @@ struct Store {
     struct Commit *last_queued;
     bool is_flushing;
     Condition flushed;
-    SortedList settling; /* The ids of prepared loads that are being committed or aborted. */
-    Condition settled;
+    SortedList held_locks; /* See lock.h. */
+    Condition unlocked;
 };
 
 /* Of anything. Never zero, and never the same twice. */

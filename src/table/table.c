@@ -7,11 +7,12 @@
 #include "base/sorted_list.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "catalog/catalog.h"
 #include "catalog/partition.h"
 #include "catalog/schema.h"
 #include "segment/segment.h"
+#include "table/snapshot/builder.h"
 #include "table/snapshot/definition.h"
-#include "table/snapshot/records.h"
 #include "table/snapshot/snapshot.h"
 #include "table/store.h"
 #include "table/store_state.h"
@@ -91,12 +92,15 @@ static void set_current(Store *store, Table *table, Snapshot *snapshot) {
 
 MUST_CHECK static Status read_table(Store *store, Table *table) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
-    Snapshot *snapshot = NULL;
-    int64_t next_number = 0;
-    TRY(snapshot_read(store, table->named.id, copy_name(store, table, arena), &snapshot,
-                      &next_number));
-    table->next_number = next_number;
-    set_current(store, table, snapshot);
+    uint64_t id = table->named.id;
+    SnapshotBuilder *builder =
+        snapshot_builder_open(&store->home, id, copy_name(store, table, arena), NULL, arena);
+    BuiltSnapshot built;
+    TRY(store_look_up(store, MATCH_OWNER, (RecordKey){.owner_id = id}, snapshot_builder_visit,
+                      builder));
+    TRY(snapshot_builder_finish(builder, &built));
+    table->next_number = built.next_number;
+    set_current(store, table, snapshot_retain(built.snapshot));
     return OK;
 }
 
@@ -219,12 +223,9 @@ Status store_retain_by_id(Store *store, uint64_t id, Snapshot **out) {
     return OK;
 }
 
-static void unpin(void *snapshot) {
-    snapshot_release(snapshot);
-}
-
 Status store_pin(Store *store, Query *query, TableName name, Snapshot **out) {
-    TRY(store_retain(store, name, out));
-    arena_defer(query->arena, unpin, *out);
+    CLEANUP(snapshot_cleanup) Snapshot *snapshot = NULL;
+    TRY(store_retain(store, name, &snapshot));
+    *out = snapshot_pin(snapshot, query->arena);
     return OK;
 }

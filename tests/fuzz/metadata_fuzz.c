@@ -18,11 +18,11 @@
 #include "io/output.h"
 #include "io/page_cache.h"
 #include "load/routine/record.h"
+#include "segment/segment.h"
 #include "support/fuzz.h"
 #include "table/entries.h"
-#include "table/snapshot/records.h"
+#include "table/snapshot/builder.h"
 #include "table/store.h"
-#include "table/store_state.h"
 #include "types/type.h"
 #include "types/value.h"
 #include "view/record.h"
@@ -31,48 +31,41 @@
 #include <stdint.h>
 #include <string.h>
 
-typedef struct PlayedCatalog {
-    Catalog catalog;
-    Bytes records; /* Each is a byte for its kind, a varint for its id, and a counted body. */
-} PlayedCatalog;
-
-/* Stops where the keys fall out of order, as those of a real catalog cannot. */
-static Status play_records(Catalog *catalog, RecordMatch match, const CatalogRecord *pattern,
-                           CatalogVisitor visit, void *context) {
-    (void)match;
-    (void)pattern;
-    Reader reader = {.bytes = ((PlayedCatalog *)catalog)->records};
-    for (RecordKey last = {0};;) {
-        CatalogRecord record = {.key = {.kind = reader_u8(&reader), .name = ""}};
-        record.key.id = reader_varint(&reader);
-        record.body = reader_counted(&reader);
-        if (reader.overrun || record.key.kind < last.kind ||
-            (record.key.kind == last.kind && record.key.id <= last.id)) {
-            return OK;
+/* A change is a byte for its kind, whose top bit removes, a varint for its id, and a counted body.
+ * A kind of zero ends a commit, and the changes after it are made to its snapshot. */
+static Status play_changes(SegmentHome *home, Arena *arena, Bytes input) {
+    const uint8_t removal = 0x80;
+    Reader reader = {.bytes = input};
+    BuiltSnapshot built = {0};
+    while (!reader.overrun) {
+        SnapshotBuilder *builder = snapshot_builder_open(home, 1, "t", built.snapshot, arena);
+        for (uint8_t kind = reader_u8(&reader); kind != 0; kind = reader_u8(&reader)) {
+            CatalogChange change = {.record.key = {.kind = kind & ~removal, .name = ""},
+                                    .removes = (kind & removal) != 0,
+                                    .match = kind == removal ? MATCH_OWNER : MATCH_KEY};
+            change.record.key.id = reader_varint(&reader);
+            change.record.body = reader_counted(&reader);
+            TRY(snapshot_builder_apply(builder, &change));
         }
-        TRY(visit(context, &record));
-        last = record.key;
+        TRY(snapshot_builder_finish(builder, &built));
+        const TableSchema *schema = snapshot_schema(built.snapshot);
+        for (size_t index = 0; index < schema->column_count; index++) {
+            type_name(schema->columns[index].type, arena);
+        }
+        TRY(arena_check(arena));
     }
+    return OK;
 }
 
 static Status read_table_records(Query *query, Bytes input) {
-    PlayedCatalog played = {{&(CatalogBackEnd){.look_up = play_records}}, input};
-    Store store = {.catalog = &played.catalog,
-                   .home = {.directory = "",
-                            .cache = page_cache_create(query->budget),
-                            .budget = query->budget}};
-    store.home.mappings = mapping_cache_create(NULL, 1);
-    Snapshot *snapshot = NULL;
-    Status status = snapshot_read(&store, 1, "t", &snapshot, &(int64_t){0});
-    if (status == OK) {
-        const TableSchema *schema = &snapshot->table->schema;
-        for (size_t index = 0; index < schema->column_count; index++) {
-            type_name(schema->columns[index].type, query->arena);
-        }
-        snapshot_release(snapshot);
-    }
-    mapping_cache_destroy(store.home.mappings);
-    page_cache_destroy(store.home.cache);
+    SegmentHome home = {.cache = page_cache_create(query->budget),
+                        .mappings = mapping_cache_create(NULL, 1),
+                        .budget = query->budget};
+    Arena *arena = arena_create(query->budget);
+    Status status = play_changes(&home, arena, input);
+    arena_destroy(arena);
+    mapping_cache_destroy(home.mappings);
+    page_cache_destroy(home.cache);
     return status;
 }
 

@@ -1,11 +1,13 @@
 /* Statements, run to their end in an empty database. This reaches the binder, the optimizer, the
- * executor, and all that functions parse: JSON and its paths, dates, patterns, URLs and the like. */
+ * executor, and all that functions parse: JSON and its paths, dates, patterns, URLs and the like.
+ */
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/status.h"
 #include "engine/access/login.h"
 #include "engine/access/password.h"
+#include "engine/engine.h"
 #include "engine/session.h"
 #include "function/reference.h"
 #include "plan/plan.h"
@@ -82,15 +84,55 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
 __attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 
 static const char *const EDGES[] = {
-    "NULL", "0", "1", "-1", "2", "38", "64", "65536", "2147483647", "-2147483648", "4294967296",
-    "9223372036854775807", "-9223372036854775808", "170141183460469231731687303715884105727",
-    "(-170141183460469231731687303715884105727 - 1)", "0.5", "1e308", "-1e308", "5e-324",
-    "0.99999999999999999999999999999999999999", "CAST('nan' AS DOUBLE)", "TRUE", "''", "' '",
-    "'%'", "'é😀'", "x'ff00c3'", "'$'", "'$**.a[last]'", "'Asia/Kathmandu'", "repeat('ab', 3000)",
-    "DATE '0000-01-01'", "DATE '9999-12-31'", "TIMESTAMP '9999-12-31 23:59:59.999999'", "[]",
-    "[NULL]", "[[1], []]", "['a', NULL]", "map()", "{1: NULL}", "struct(1, 'a')",
-    "CAST('{\"a\": [1, null]}' AS JSON)", "bitmap_empty()", "to_bitmap(1)", "hll_hash(1)",
-    "(SELECT 1)", "(SELECT NULL)", "count(*)", "row_number() OVER ()",
+    "NULL",
+    "0",
+    "1",
+    "-1",
+    "2",
+    "38",
+    "64",
+    "65536",
+    "2147483647",
+    "-2147483648",
+    "4294967296",
+    "9223372036854775807",
+    "-9223372036854775808",
+    "170141183460469231731687303715884105727",
+    "(-170141183460469231731687303715884105727 - 1)",
+    "0.5",
+    "1e308",
+    "-1e308",
+    "5e-324",
+    "0.99999999999999999999999999999999999999",
+    "CAST('nan' AS DOUBLE)",
+    "TRUE",
+    "''",
+    "' '",
+    "'%'",
+    "'é😀'",
+    "x'ff00c3'",
+    "'$'",
+    "'$**.a[last]'",
+    "'Asia/Kathmandu'",
+    "repeat('ab', 3000)",
+    "DATE '0000-01-01'",
+    "DATE '9999-12-31'",
+    "TIMESTAMP '9999-12-31 23:59:59.999999'",
+    "[]",
+    "[NULL]",
+    "[[1], []]",
+    "['a', NULL]",
+    "map()",
+    "{1: NULL}",
+    "struct(1, 'a')",
+    "CAST('{\"a\": [1, null]}' AS JSON)",
+    "bitmap_empty()",
+    "to_bitmap(1)",
+    "hll_hash(1)",
+    "(SELECT 1)",
+    "(SELECT NULL)",
+    "count(*)",
+    "row_number() OVER ()",
 };
 
 static const char *const KINDS[][16] = {

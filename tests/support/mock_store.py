@@ -112,5 +112,8 @@ class MockStore(ThreadingHTTPServer):
         if "partNumber" in parameters:
             self.uploads[key][parameters["partNumber"]] = request.body
             return Reply(headers={"ETag": tag(request.body)})
+        if request.method == "PUT":
+            self.objects[key] = request.body
+            return Reply(headers={"ETag": tag(request.body)})
         self.objects[key] = b"".join(self.uploads.pop(key).values())
         return Reply(b"  <CompleteMultipartUploadResult/>")

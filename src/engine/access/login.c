@@ -8,6 +8,7 @@
 #include "engine/access/accounts.h"
 #include "engine/access/password.h"
 #include "engine/engine.h"
+#include "engine/monitor/activity.h"
 #include "engine/session.h"
 #include "engine/state.h"
 
@@ -23,7 +24,7 @@ bool session_accepts_proof(Session *session, const char *user, ProofKind kind) {
     return kind == PROOF_NATIVE ? found->verifier.has_native : found->verifier.has_sha2;
 }
 
-Status session_log_in(Session *session, const char *user, const Proof *proof) {
+MUST_CHECK static Status log_in(Session *session, const char *user, const Proof *proof) {
     const char *host = session->client.host;
     CLEANUP(accounts_release) Accounts *accounts = account_book_read(&session->engine->accounts);
     const Principal *found = accounts_match(accounts, user, host);
@@ -43,6 +44,11 @@ Status session_log_in(Session *session, const char *user, const Proof *proof) {
     session_set_identity(session, (Identity){.accounts = accounts, .user = found});
     accounts = NULL;
     return OK;
+}
+
+Status session_log_in(Session *session, const char *user, const Proof *proof) {
+    Status status = log_in(session, user, proof);
+    return status == OK ? OK : activity_note_refused_login(session, user, status);
 }
 
 void session_log_in_as_owner(Session *session) {

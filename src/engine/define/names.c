@@ -25,6 +25,7 @@ static const NameRule rules[] = {
     [NAME_OF_COLUMN] = {.noun = "column", .error = ER_WRONG_COLUMN_NAME, .forbidden = ""},
     [NAME_OF_INDEX] = {.noun = "index", .error = ER_WRONG_COLUMN_NAME, .forbidden = ""},
     [NAME_OF_JOB] = {.noun = "job", .error = ER_WRONG_ARGUMENTS, .forbidden = "/"},
+    [NAME_OF_REPOSITORY] = {.noun = "repository", .error = ER_WRONG_ARGUMENTS, .forbidden = ""},
     [NAME_OF_PARTITION] = {.noun = "partition",
                            .error = ER_PARTITION_WRONG_VALUES,
                            .forbidden = ""},

@@ -10,6 +10,7 @@ typedef enum NameKind {
     NAME_OF_INDEX,
     NAME_OF_PARTITION,
     NAME_OF_JOB,
+    NAME_OF_REPOSITORY,
 } NameKind;
 
 MUST_CHECK Status name_check(NameKind kind, const char *name);

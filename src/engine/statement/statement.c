@@ -9,6 +9,7 @@
 #include "connector/table/relation.h"
 #include "engine/access/access.h"
 #include "engine/access/statements.h"
+#include "engine/backup/statements.h"
 #include "engine/catalogs/statements.h"
 #include "engine/define/define.h"
 #include "engine/describe/show.h"
@@ -171,6 +172,7 @@ Status statement_run(Session *session, const AstStatement *ast, const Responder 
         [STATEMENT_KILL] = run_kill,
         [STATEMENT_EXPLAIN] = run_explain,
         [STATEMENT_ACCESS] = run_access,
+        [STATEMENT_BACKUP] = run_backup,
         [STATEMENT_PREPARED] = run_prepared,
         [STATEMENT_NOTHING] = run_nothing,
     };

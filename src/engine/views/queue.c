@@ -7,6 +7,7 @@
 #include "base/query.h"
 #include "base/sorted_list.h"
 #include "base/status.h"
+#include "base/tally.h"
 #include "base/thread.h"
 #include "engine/engine.h"
 #include "engine/state.h"
@@ -96,6 +97,8 @@ static void record_outcome(const RefreshQueue *queue, const Queued *queued, View
     if (status == ER_SERVER_SHUTDOWN) {
         return;
     }
+    tally_add(TALLY_VIEW_REFRESHES, task.state == TASK_SUCCESS);
+    tally_add(TALLY_VIEW_REFRESH_FAILURES, task.state == TASK_FAILED);
     if (task.state == TASK_FAILED) {
         LOG_WARNING(LOG_ENGINE, "The refresh of view %" PRIu64 " failed: %s", task.view_id,
                     task.error);

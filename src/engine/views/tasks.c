@@ -10,7 +10,6 @@
 #include "table/store.h"
 #include "view/refresh/refresh.h"
 
-#include <inttypes.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -96,20 +95,11 @@ static ViewTask read_task(Reader *reader, Arena *arena) {
 }
 
 Status task_save(Store *store, const ViewTask *task) {
-    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     CLEANUP(output_free) Output body = {0};
     write_task(&body, task);
     TRY(body.status);
-    EntryList changes = {0};
-    TRY(store_list_entries(store, ENTRY_VIEW_TASK, task->view_id, arena, &changes));
-    changes.count -= LESSER(changes.count, KEPT_TASKS_MAX);
-    LIST_EACH (oldest, &changes) {
-        oldest->is_removed = true;
-    }
-    LIST_PUSH(arena, &changes,
-              {ENTRY_VIEW_TASK, task->view_id, arena_printf(arena, "%020" PRIu64, task->id),
-               .body = buffer_bytes(&body.buffer)});
-    return store_put_entries(store, changes.items, changes.count);
+    Entry entry = {ENTRY_VIEW_TASK, task->view_id, .body = buffer_bytes(&body.buffer)};
+    return store_add_to_history(store, entry, task->id, KEPT_TASKS_MAX);
 }
 
 Status tasks_load(Store *store, uint64_t view_id, Arena *arena, ViewTaskList *out) {

@@ -100,6 +100,9 @@ static uint64_t place_of(const DiskCache *cache, const Slot *slot) {
 }
 
 bool disk_cache_has(DiskCache *cache, BlockKey key) {
+    if (cache == NULL) {
+        return false;
+    }
     LOCK_GUARD(&cache->lock);
     bool is_held = false;
     slot_for(cache, key, &is_held);
@@ -135,7 +138,7 @@ static bool read_stripes(const DiskCache *cache, const Slot *slot, uint64_t plac
 bool disk_cache_read(DiskCache *cache, BlockKey key, size_t offset, size_t length, void *out) {
     Slot slot;
     uint64_t place = 0;
-    bool is_sound = look_up(cache, key, &slot, &place);
+    bool is_sound = cache != NULL && look_up(cache, key, &slot, &place);
     for (size_t done = 0, step = 0; is_sound && done < length; done += step) {
         size_t skipped = (offset + done) % STRIPE_BYTES;
         size_t start = offset + done - skipped;
@@ -179,7 +182,7 @@ MUST_CHECK static Status write_block(DiskCache *cache, BlockKey key, Bytes block
 }
 
 void disk_cache_write(DiskCache *cache, BlockKey key, Bytes block) {
-    if (write_block(cache, key, block) != OK) {
+    if (cache != NULL && write_block(cache, key, block) != OK) {
         LOG_VERBOSE(LOG_IO, VERBOSE_EVENTS, "a block is not cached: %s", status_message());
     }
 }

@@ -26,6 +26,8 @@ DiskCache *disk_cache_create(const char *directory, uint64_t capacity_bytes);
 /* Accepts NULL. */
 void disk_cache_destroy(DiskCache *cache);
 
+/* To these three, NULL is a cache that keeps nothing. */
+
 bool disk_cache_has(DiskCache *cache, BlockKey key);
 /* The range lies within the block. After a miss `out` holds anything. */
 bool disk_cache_read(DiskCache *cache, BlockKey key, size_t offset, size_t length, void *out);

@@ -19,7 +19,7 @@ typedef struct S3Credentials {
 /* Any thread may use it. */
 typedef struct Bucket {
     HttpCaller caller;
-    DiskCache *cache;
+    DiskCache *cache; /* Or NULL. */
     const char *name;
     const char *endpoint; /* A host, perhaps with a port. */
     const char *region;

@@ -24,6 +24,14 @@ static const Query *query_of(const Upload *upload) {
     return upload->bucket->caller.query;
 }
 
+static Arena *arena_of(const Upload *upload) {
+    return upload->arena != NULL ? upload->arena : query_of(upload)->arena;
+}
+
+static Bytes pending_bytes(const Upload *upload) {
+    return upload->pending.size > 0 ? buffer_bytes(&upload->pending) : bytes_of("");
+}
+
 MUST_CHECK static Status begin(Upload *upload, Arena *arena) {
     S3Request request = {"POST", upload->key, {{"uploads", ""}}, bytes_of("")};
     const XmlElement *reply = NULL;
@@ -33,26 +41,25 @@ MUST_CHECK static Status begin(Upload *upload, Arena *arena) {
     if (id == NULL) {
         return bucket_blame(upload->bucket, "its reply lacks the id of the upload");
     }
-    upload->id = arena_text(query_of(upload)->arena, bytes_of(id));
+    upload->id = arena_text(arena_of(upload), bytes_of(id));
     return OK;
 }
 
 MUST_CHECK static Status send_part(Upload *upload) {
-    const Query *query = query_of(upload);
-    CLEANUP(arena_cleanup) Arena *arena = arena_create(query->budget);
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(query_of(upload)->budget);
     TRY(upload->id == NULL ? begin(upload, arena) : OK);
     S3Request request = {"PUT",
                          upload->key,
                          {{"partNumber", arena_printf(arena, "%zu", upload->part_tags.count + 1)},
                           {"uploadId", upload->id}},
-                         upload->pending.size > 0 ? buffer_bytes(&upload->pending) : bytes_of("")};
+                         pending_bytes(upload)};
     HttpCall call;
     TRY(bucket_request(upload->bucket, &request, arena, &call));
     const char *tag = http_reply_header(&call, "ETag");
     if (tag == NULL) {
         return bucket_blame(upload->bucket, "its reply lacks the ETag of a part");
     }
-    LIST_PUSH(query->arena, &upload->part_tags, arena_text(query->arena, bytes_of(tag)));
+    LIST_PUSH(arena_of(upload), &upload->part_tags, arena_text(arena_of(upload), bytes_of(tag)));
     upload->pending.size = 0;
     return OK;
 }
@@ -94,27 +101,42 @@ Status upload_complete(Upload *upload) {
                                    &reply);
 }
 
+Status upload_finish(Upload *upload) {
+    if (upload->id != NULL) {
+        TRY(upload_end(upload));
+        return upload_complete(upload);
+    }
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(query_of(upload)->budget);
+    S3Request request = {"PUT", upload->key, .body = pending_bytes(upload)};
+    HttpCall call;
+    TRY(bucket_request(upload->bucket, &request, arena, &call));
+    buffer_free(&upload->pending);
+    return OK;
+}
+
 MUST_CHECK static Status remove_if_there(const Bucket *bucket, const S3Request *request) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    Bucket hurried = *bucket;
+    hurried.caller = (HttpCaller){.client = bucket->caller.client,
+                                  .connect_timeout_ms = UNDO_TIMEOUT_MS,
+                                  .silence_timeout_ms = UNDO_TIMEOUT_MS,
+                                  .attempt_count = 1};
     HttpCall call;
-    Status status = bucket_request(bucket, request, arena, &call);
+    Status status = bucket_request(&hurried, request, arena, &call);
     return status == ER_FILE_NOT_FOUND ? OK : status;
+}
+
+Status object_remove(const Bucket *bucket, const char *key) {
+    return remove_if_there(bucket, &(S3Request){"DELETE", .key = key});
 }
 
 Status upload_undo(const Upload *upload) {
     if (upload->id == NULL) {
         return OK;
     }
-    Bucket hurried = *upload->bucket;
-    hurried.caller = (HttpCaller){.client = hurried.caller.client,
-                                  .connect_timeout_ms = UNDO_TIMEOUT_MS,
-                                  .silence_timeout_ms = UNDO_TIMEOUT_MS,
-                                  .attempt_count = 1};
-    TRY(remove_if_there(
-        &hurried, &(S3Request){"DELETE", upload->key, .parameters = {{"uploadId", upload->id}}}));
-    return upload->may_be_complete
-               ? remove_if_there(&hurried, &(S3Request){"DELETE", .key = upload->key})
-               : OK;
+    S3Request request = {"DELETE", upload->key, .parameters = {{"uploadId", upload->id}}};
+    TRY(remove_if_there(upload->bucket, &request));
+    return upload->may_be_complete ? object_remove(upload->bucket, upload->key) : OK;
 }
 
 void upload_close(Upload *upload) {

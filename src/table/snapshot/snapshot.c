@@ -135,6 +135,24 @@ void snapshot_cleanup(Snapshot **snapshot) {
     snapshot_release(*snapshot);
 }
 
+static void unpin(void *snapshot) {
+    snapshot_release(snapshot);
+}
+
+Snapshot *snapshot_pin(Snapshot *snapshot, Arena *arena) {
+    arena_defer(arena, unpin, snapshot);
+    return snapshot_retain(snapshot);
+}
+
+void snapshot_list_segments(const Snapshot *snapshot, Arena *arena, SegmentList *out) {
+    for (size_t number = 0; number < snapshot->table->partition_count; number++) {
+        const Partition *partition = snapshot->partitions[number];
+        for (size_t position = 0; position < partition->segment_count; position++) {
+            LIST_PUSH(arena, out, partition->segments[position].segment);
+        }
+    }
+}
+
 uint64_t snapshot_table_id(const Snapshot *snapshot) {
     return snapshot->table->id;
 }

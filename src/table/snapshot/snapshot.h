@@ -57,6 +57,8 @@ static inline uint64_t placed_live_count(const PlacedSegment *placed) {
     return placed_row_count(placed) - deletions_count(placed->deletions);
 }
 
+/* Adds those of every partition. */
+void snapshot_list_segments(const Snapshot *snapshot, Arena *arena, SegmentList *out);
 void storage_add(StorageFacts *total, const StorageFacts *part);
 
 /* Making a snapshot. Each function that gives one leaves the caller with its only reference, and
@@ -68,6 +70,8 @@ Snapshot *snapshot_derive(const Snapshot *base, TableDefinition *table, SegmentH
 void snapshot_share_partition(Snapshot *snapshot, uint32_t number, Partition *partition);
 void snapshot_seal(Snapshot *snapshot);
 Snapshot *snapshot_retain(Snapshot *snapshot);
+/* Retains it until the arena ends. */
+Snapshot *snapshot_pin(Snapshot *snapshot, Arena *arena);
 /* For `CLEANUP(snapshot_cleanup) Snapshot *snapshot`. */
 void snapshot_cleanup(Snapshot **snapshot);
 

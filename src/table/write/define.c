@@ -60,6 +60,18 @@ Status snapshot_redefine(Store *store, uint64_t table_id, const Snapshot *base, 
     return OK;
 }
 
+TableWork *transaction_add_table(Transaction *transaction, TableName name, Snapshot *defined) {
+    TableWork *work = ARENA_NEW(transaction->arena, TableWork);
+    work->id = snapshot_table_id(defined);
+    work->defined = defined;
+    work->table = table_create(work->id, name.name);
+    work->table->is_materialized = schema_is_materialized(snapshot_schema(defined));
+    work->new_name.database = arena_text(transaction->arena, bytes_of(name.database));
+    work->new_name.name = work->table->named.name;
+    sorted_list_insert(&transaction->works, &work->id, order_by_leading_number, work);
+    return work;
+}
+
 Status transaction_create_table(Transaction *transaction, TableName name, const TableDraft *draft,
                                 Snapshot **out) {
     ASSERT(transaction->works.count == 0);
@@ -72,16 +84,9 @@ Status transaction_create_table(Transaction *transaction, TableName name, const 
     } else if (draft->schema.model != MODEL_VIEW) {
         LIST_PUSH(arena, &copy.partitions, {.name = name.name});
     }
-    TableWork *work = ARENA_NEW(arena, TableWork);
-    work->id = store_new_id(transaction->store);
-    TRY(snapshot_redefine(transaction->store, work->id, NULL, &copy, &work->defined));
-    snapshot_seal(work->defined);
-    work->table = table_create(work->id, name.name);
-    work->table->is_materialized = schema_is_materialized(&draft->schema);
-    work->new_name.database = arena_text(arena, bytes_of(name.database));
-    work->new_name.name = work->table->named.name;
-    sorted_list_insert(&transaction->works, &work->id, order_by_leading_number, work);
-    *out = work->defined;
+    TRY(snapshot_redefine(transaction->store, store_new_id(transaction->store), NULL, &copy, out));
+    snapshot_seal(*out);
+    transaction_add_table(transaction, name, *out);
     return OK;
 }
 
@@ -121,13 +126,9 @@ Status transaction_alter_id(Transaction *transaction, Query *query, uint64_t tab
     return OK;
 }
 
-static void end_transaction(Transaction **transaction) {
-    transaction_close(*transaction);
-}
-
 Status store_create_table(Store *store, TableName name, const TableDraft *draft,
                           bool if_not_exists) {
-    CLEANUP(end_transaction) Transaction *transaction = transaction_open(store);
+    CLEANUP(transaction_cleanup) Transaction *transaction = transaction_open(store);
     Snapshot *snapshot = NULL;
     TRY(transaction_create_table(transaction, name, draft, &snapshot));
     Status status = transaction_commit(transaction, NULL);
@@ -135,7 +136,7 @@ Status store_create_table(Store *store, TableName name, const TableDraft *draft,
 }
 
 Status store_alter_table(Store *store, Query *query, TableName name, TableEdit edit) {
-    CLEANUP(end_transaction) Transaction *transaction = transaction_open(store);
+    CLEANUP(transaction_cleanup) Transaction *transaction = transaction_open(store);
     Snapshot *snapshot = NULL;
     Snapshot *rewritten = NULL;
     TRY(transaction_alter_table(transaction, query, name, edit, &snapshot, &rewritten));

@@ -8,7 +8,6 @@
 #include "base/query.h"
 #include "base/sorted_list.h"
 #include "base/status.h"
-#include "base/thread.h"
 #include "catalog/catalog.h"
 #include "catalog/partition.h"
 #include "catalog/schema.h"
@@ -16,6 +15,7 @@
 #include "io/output.h"
 #include "segment/segment.h"
 #include "table/commit.h"
+#include "table/lock.h"
 #include "table/snapshot/definition.h"
 #include "table/snapshot/router.h"
 #include "table/snapshot/slice.h"
@@ -398,17 +398,9 @@ MUST_CHECK static Status settle(Store *store, Query *query, uint64_t id, LoadSta
 
 Status prepared_settle(Store *store, Query *query, uint64_t id, LoadState outcome,
                        LoadState *before) {
-    mutex_lock(&store->lock);
-    while (sorted_list_find(&store->settling, &id, order_by_leading_number) != NULL) {
-        condition_wait(&store->settled, &store->lock);
-    }
-    sorted_list_insert(&store->settling, &id, order_by_leading_number, &id);
-    mutex_unlock(&store->lock);
-    Status status = settle(store, query, id, outcome, before);
-    LOCK_GUARD(&store->lock);
-    sorted_list_remove(&store->settling, &id, order_by_leading_number);
-    condition_broadcast(&store->settled);
-    return status;
+    CLEANUP(store_unlock) StoreLock lock = {0};
+    TRY(store_lock(store, (LockName){id, LOCK_PREPARED}, query, &lock));
+    return settle(store, query, id, outcome, before);
 }
 
 typedef struct Survey {

@@ -5,8 +5,9 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "base/thread.h"
-#include "io/file_system.h"
+#include "io/shelf.h"
 #include "segment/segment.h"
+#include "segment/stored.h"
 #include "segment/writer.h"
 #include "table/store.h"
 #include "table/store_state.h"
@@ -15,13 +16,12 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdlib.h>
 
 /* One segment on its way out. */
 typedef struct Destination {
     SegmentHome *home;
     SegmentFacts facts;
-    File *file;
+    NewFile *file;
     Segment *segment; /* Set by the last piece. */
 } Destination;
 
@@ -33,7 +33,7 @@ static void join_syncer(Staging *staging) {
 void staging_free(Staging *staging) {
     join_syncer(staging);
     for (size_t index = 0; index < UNSYNCED_FILES_MAX; index++) {
-        file_close(&staging->unsynced[index]);
+        new_file_close(&staging->unsynced[index]);
     }
 }
 
@@ -49,15 +49,14 @@ static bool reserve_image(Destination *destination, size_t size_bytes) {
     return true;
 }
 
-MUST_CHECK static Status write_to_file(Destination *destination, Bytes piece) {
-    const SegmentHome *home = destination->home;
+MUST_CHECK static Status write_to_file(Destination *destination, Bytes piece, bool is_last) {
+    const Shelf *shelf = destination->home->shelf;
     if (destination->file == NULL) {
-        char *path = segment_path(home, destination->facts.id, FILE_OF_SEGMENT);
-        Status status = home->files->open(home->files, path, FILE_CREATE, &destination->file);
-        free(path);
-        TRY(status);
+        SegmentName name = segment_name(destination->facts.id, FILE_OF_SEGMENT);
+        TRY(shelf->create(shelf, name.text, &destination->file));
     }
-    return home->files->write(destination->file, destination->facts.size_bytes, piece);
+    TRY(shelf->append(destination->file, piece));
+    return is_last ? shelf->finish(destination->file) : OK;
 }
 
 MUST_CHECK static Status take_piece(void *context, Bytes piece, bool is_last) {
@@ -66,29 +65,29 @@ MUST_CHECK static Status take_piece(void *context, Bytes piece, bool is_last) {
     if (is_last && destination->file == NULL && reserve_image(destination, piece.length)) {
         facts->image = piece;
     } else {
-        TRY(write_to_file(destination, piece));
+        TRY(write_to_file(destination, piece, is_last));
     }
     facts->size_bytes += piece.length;
     if (is_last) {
         destination->segment = segment_open(destination->home, facts);
-        segment_condemn(destination->segment, true);
+        segment_set_fate(destination->segment, FATE_REMOVED);
     }
     return OK;
 }
 
 /* Returns the file whose place among the unsynced ones it took, or NULL. */
-static File *keep_unsynced(Staging *staging, File *file) {
+static NewFile *keep_unsynced(Staging *staging, NewFile *file) {
     LOCK_GUARD(&staging->lock);
-    File **place = &staging->unsynced[staging->file_count++ % UNSYNCED_FILES_MAX];
-    File *oldest = *place;
+    NewFile **place = &staging->unsynced[staging->file_count++ % UNSYNCED_FILES_MAX];
+    NewFile *oldest = *place;
     *place = file;
     return oldest;
 }
 
 /* The file may be an earlier statement's, so a failure dooms the whole transaction. */
-MUST_CHECK static Status sync_and_close(Staging *staging, File **file) {
-    Status status = *file != NULL ? staging->store->home.files->sync(*file) : OK;
-    file_close(file);
+MUST_CHECK static Status sync_and_close(Staging *staging, NewFile **file) {
+    Status status = *file != NULL ? (*file)->shelf->sync(*file) : OK;
+    new_file_close(file);
     LOCK_GUARD(&staging->lock);
     failure_keep(&staging->lost_sync, status);
     return status;
@@ -96,7 +95,7 @@ MUST_CHECK static Status sync_and_close(Staging *staging, File **file) {
 
 static void run_syncer(void *context) {
     Staging *staging = context;
-    File *file = staging->syncing;
+    NewFile *file = staging->syncing;
     Status kept_for_the_commit = sync_and_close(staging, &file);
     (void)kept_for_the_commit;
     LOCK_GUARD(&staging->lock);
@@ -104,7 +103,7 @@ static void run_syncer(void *context) {
 }
 
 /* Returns whether the thread has taken the file. */
-static bool sync_early(Staging *staging, File *file) {
+static bool sync_early(Staging *staging, NewFile *file) {
     LOCK_GUARD(&staging->lock);
     if (staging->syncing != NULL) {
         return false;
@@ -117,37 +116,52 @@ static bool sync_early(Staging *staging, File *file) {
     return staging->syncing != NULL;
 }
 
-Status staging_write(Staging *staging, const Query *query, const SegmentInput *input,
-                     Segment **out) {
-    SegmentHome *home = &staging->store->home;
-    Destination destination = {
-        home, .facts = {.id = store_new_id(staging->store), .row_count = input->row_count}};
-    SegmentFacts *facts = &destination.facts;
-    Status status = segment_write(query, facts->id, input, (SegmentSink){take_piece, &destination},
-                                  &facts->fingerprint);
+static Destination new_destination(Staging *staging, uint64_t row_count) {
+    return (Destination){&staging->store->home,
+                         .facts = {.id = store_new_id(staging->store), .row_count = row_count}};
+}
+
+/* `status` is that of the writing. */
+MUST_CHECK static Status hand_over(Staging *staging, Destination *destination, Status status,
+                                   Segment **out) {
     if (status != OK) {
-        if (destination.file != NULL) {
-            discard_file(home->files, destination.file->path);
-            file_close(&destination.file);
-        }
+        new_file_close(&destination->file);
         return status;
     }
+    const SegmentFacts *facts = &destination->facts;
     LOG_VERBOSE(LOG_TABLE, VERBOSE_STEPS,
-                "Wrote segment %016" PRIx64 ": %zu rows, %" PRIu64 " bytes", facts->id,
-                input->row_count, facts->size_bytes);
-    if (destination.file != NULL) {
-        home->files->start_write_back(destination.file, 0, facts->size_bytes);
+                "Wrote segment %016" PRIx64 ": %" PRIu64 " rows, %" PRIu64 " bytes", facts->id,
+                facts->row_count, facts->size_bytes);
+    if (destination->file != NULL) {
         bool is_taken =
-            facts->size_bytes >= EARLY_SYNC_BYTES_MIN && sync_early(staging, destination.file);
-        File *oldest = keep_unsynced(staging, is_taken ? NULL : destination.file);
+            facts->size_bytes >= EARLY_SYNC_BYTES_MIN && sync_early(staging, destination->file);
+        NewFile *oldest = keep_unsynced(staging, is_taken ? NULL : destination->file);
         status = sync_and_close(staging, &oldest);
     }
     if (status != OK) {
-        segment_release(destination.segment);
+        segment_release(destination->segment);
         return status;
     }
-    *out = destination.segment;
+    *out = destination->segment;
     return OK;
+}
+
+Status staging_write(Staging *staging, const Query *query, const SegmentInput *input,
+                     Segment **out) {
+    Destination destination = new_destination(staging, input->row_count);
+    SegmentFacts *facts = &destination.facts;
+    SegmentSink sink = {take_piece, &destination};
+    Status status = segment_write(query, facts->id, input, sink, &facts->fingerprint);
+    return hand_over(staging, &destination, status, out);
+}
+
+Status staging_copy(Staging *staging, const Query *query, const StoredSegment *original,
+                    Segment **out) {
+    Destination destination = new_destination(staging, original->facts->row_count);
+    SegmentFacts *facts = &destination.facts;
+    SegmentSink sink = {take_piece, &destination};
+    Status status = stored_copy(query, original, facts->id, sink, &facts->fingerprint);
+    return hand_over(staging, &destination, status, out);
 }
 
 Status staging_sync(Staging *staging) {
@@ -160,6 +174,6 @@ Status staging_sync(Staging *staging) {
         TRY(sync_and_close(staging, &staging->unsynced[index]));
     }
     staging->file_count = 0;
-    const SegmentHome *home = &staging->store->home;
-    return home->files->sync_directory(home->directory);
+    const Shelf *shelf = staging->store->home.shelf;
+    return shelf->sync_names(shelf);
 }

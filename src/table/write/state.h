@@ -135,6 +135,8 @@ void label_release(Store *store, const Label *label);
 
 /* Definitions: define.c. */
 
+/* A new table, which takes over the caller's reference to its first snapshot. */
+TableWork *transaction_add_table(Transaction *transaction, TableName name, Snapshot *defined);
 /* The next snapshot of `base`, which may be NULL, under `draft`, whose new parts it gives ids. */
 MUST_CHECK Status snapshot_redefine(Store *store, uint64_t table_id, const Snapshot *base,
                                     TableDraft *draft, Snapshot **out);

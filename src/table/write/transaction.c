@@ -6,6 +6,7 @@
 #include "base/sorted_list.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "catalog/catalog.h"
 #include "table/commit.h"
 #include "table/names.h"
 #include "table/snapshot/records.h"
@@ -70,6 +71,10 @@ void transaction_close(Transaction *transaction) {
     label_release(transaction->store, &transaction->label);
     sorted_list_free(&transaction->works);
     arena_destroy(transaction->arena);
+}
+
+void transaction_cleanup(Transaction **transaction) {
+    transaction_close(*transaction);
 }
 
 uint64_t transaction_id(const Transaction *transaction) {
@@ -185,17 +190,25 @@ MUST_CHECK static Status prepare(Transaction *transaction, const Query *query, C
     return query != NULL ? query_check_cancelled(query) : OK;
 }
 
-MUST_CHECK static Status commit_new_table(Store *store, const TableWork *work, Commit *commit) {
+MUST_CHECK static Status commit_new_tables(const Transaction *transaction, Commit *commit) {
+    Store *store = transaction->store;
+    LIST(Table *) tables = {0};
     LOCK_GUARD(&store->names_lock);
-    Named *named = &work->table->named;
-    Database *database = NULL;
-    TRY(store_database_named(store, work->new_name.database, &database));
-    TRY(store_check_free_name(store, database, named->name));
-    named->database = database;
-    commit_put_name(commit, &(Renaming){.named = named, .name = named->name});
+    for (size_t index = 0; index < transaction->works.count; index++) {
+        const TableWork *work = transaction->works.items[index];
+        Named *named = &work->table->named;
+        if (work->new_name.name != NULL) {
+            TRY(store_database_named(store, work->new_name.database, &named->database));
+            TRY(store_check_free_name(store, named->database, named->name));
+            commit_put_name(commit, &(Renaming){.named = named, .name = named->name});
+            LIST_PUSH(commit->arena, &tables, work->table);
+        }
+    }
     TRY(commit_run(commit));
-    work->table->reference_count++;
-    namespace_add(store, &database->tables, named);
+    LIST_EACH (table, &tables) {
+        (*table)->reference_count++;
+        namespace_add(store, &(*table)->named.database->tables, &(*table)->named);
+    }
     return OK;
 }
 
@@ -213,9 +226,10 @@ static bool needs_commit(Transaction *transaction, const Commit *commit) {
 }
 
 MUST_CHECK static Status submit(Transaction *transaction, Commit *commit) {
-    const TableWork *first = transaction->works.count > 0 ? transaction->works.items[0] : NULL;
-    if (first != NULL && first->new_name.name != NULL) {
-        return commit_new_table(transaction->store, first, commit);
+    for (size_t index = 0; index < transaction->works.count; index++) {
+        if (((const TableWork *)transaction->works.items[index])->new_name.name != NULL) {
+            return commit_new_tables(transaction, commit);
+        }
     }
     if (!needs_commit(transaction, commit)) {
         return OK;

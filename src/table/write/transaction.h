@@ -17,6 +17,8 @@ Transaction *transaction_open(Store *store);
 Transaction *transaction_open_for(Store *store, Query *query);
 /* Unless it has committed, its files are removed and its label is free again. Accepts NULL. */
 void transaction_close(Transaction *transaction);
+/* For `CLEANUP(transaction_cleanup) Transaction *transaction`. */
+void transaction_cleanup(Transaction **transaction);
 uint64_t transaction_id(const Transaction *transaction);
 bool transaction_has_written(const Transaction *transaction, uint64_t table_id);
 

@@ -16,12 +16,12 @@
 #include "table/snapshot/snapshot.h"
 #include "table/store.h"
 #include "table/store_state.h"
+#include "table/write/numbers.h"
 #include "table/write/state.h"
 #include "table/write/transaction.h"
 #include "types/value.h"
 #include "vector/vector.h"
 
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -241,13 +241,6 @@ Status table_writer_take_numbers(TableWriter *writer, int64_t highest_given, siz
                                  int64_t *first) {
     int64_t start = table_writer_schema(writer)->auto_increment_start;
     int64_t above_given = highest_given < INT64_MAX ? highest_given + 1 : highest_given;
-    int64_t next = writer->table->next_number;
-    int64_t end = 0;
-    do {
-        *first = GREATER(GREATER(next, start), above_given);
-        if (__builtin_add_overflow(*first, (int64_t)count, &end)) {
-            return fail(ER_OUT_OF_RANGE, "The AUTO_INCREMENT column has no numbers left");
-        }
-    } while (!atomic_compare_exchange_weak(&writer->table->next_number, &next, end));
-    return OK;
+    return table_take_numbers(writer->transaction->store, writer->table,
+                              GREATER(start, above_given), count, first);
 }

@@ -1,8 +1,11 @@
+#include "table/snapshot/records.h"
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "catalog/catalog.h"
+#include "catalog/change_codec.h"
 #include "catalog/partition.h"
 #include "catalog/schema.h"
 #include "catalog/schema_codec.h"
@@ -12,7 +15,6 @@
 #include "segment/segment.h"
 #include "table/commit.h"
 #include "table/snapshot/definition.h"
-#include "table/snapshot/records.h"
 #include "table/snapshot/router.h"
 #include "table/snapshot/snapshot.h"
 #include "table/store.h"
@@ -21,7 +23,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 enum {
     /* A segment's deletions are written anew as one record once they are in more records than this,
@@ -33,6 +34,7 @@ enum {
 typedef struct Difference {
     Commit *commit;
     const TableDefinition *table;
+    bool is_copy; /* The records are not for the catalog, so nothing may count them. */
     Encoder body; /* Of the record being made. */
 } Difference;
 
@@ -88,7 +90,9 @@ MUST_CHECK static Status put_deletions(Difference *difference, const Partition *
         base = NULL;
         is_of_many = true;
     }
-    after->deletions->record_count = base != NULL ? base->record_count + 1 : 1;
+    if (!difference->is_copy) {
+        after->deletions->record_count = base != NULL ? base->record_count + 1 : 1;
+    }
     output_signed(&difference->body.output, partition->storage.changed_us);
     TRY(deletions_encode(&difference->body, after->deletions, base));
     CatalogRecord record =
@@ -166,13 +170,6 @@ MUST_CHECK static Status compare_segments(Difference *difference, uint64_t parti
     return OK;
 }
 
-static bool is_same_definition(const PartitionScheme *scheme, const PartitionDef *left,
-                               const PartitionDef *right) {
-    return left == right ||
-           (left->state == right->state && left->dropped_us == right->dropped_us &&
-            strcmp(left->name, right->name) == 0 && partition_same_keys(scheme, left, right));
-}
-
 /* A partition's version is the highest that any of its records has, so its own record is written
  * only when it is defined anew, or when others go. */
 MUST_CHECK static Status compare_partition(Difference *difference, const Snapshot *base,
@@ -185,9 +182,9 @@ MUST_CHECK static Status compare_partition(Difference *difference, const Snapsho
     }
     const Partition *before = old_number == NO_PARTITION ? &empty : base->partitions[old_number];
     const Partition *after = next->partitions[number];
-    bool needs_record =
-        old_number == NO_PARTITION ||
-        !is_same_definition(&next->table->scheme, &base->table->partitions[old_number], definition);
+    bool needs_record = old_number == NO_PARTITION ||
+                        !partition_same_definition(
+                            &next->table->scheme, &base->table->partitions[old_number], definition);
     if (before != after) {
         size_t change_count = difference->commit->changes.count;
         TRY(compare_segments(difference, definition->id, before, after, &needs_record));
@@ -224,30 +221,46 @@ static void compare_upkeep(const Difference *difference, const Snapshot *base) {
     }
 }
 
-Status commit_publish(Commit *commit, Table *table, const Snapshot *base, Snapshot *next) {
-    CLEANUP(difference_free) Difference difference = {.commit = commit, .table = next->table};
-    size_t change_count = commit->changes.count;
+MUST_CHECK static Status compare_snapshots(Difference *difference, const Snapshot *base,
+                                           const Snapshot *next) {
     if (base == NULL || !bytes_equal(base->table->stored_schema, next->table->stored_schema)) {
-        output_bytes(&difference.body.output, next->table->stored_schema);
-        TRY(put(&difference, record_of(&difference, RECORD_SCHEMA, 0)));
+        output_bytes(&difference->body.output, next->table->stored_schema);
+        TRY(put(difference, record_of(difference, RECORD_SCHEMA, 0)));
     }
     if (!bytes_equal(base != NULL ? base->table->view_record : (Bytes){0},
                      next->table->view_record)) {
-        output_bytes(&difference.body.output, next->table->view_record);
-        TRY(put(&difference, record_of(&difference, RECORD_VIEW, 0)));
+        output_bytes(&difference->body.output, next->table->view_record);
+        TRY(put(difference, record_of(difference, RECORD_VIEW, 0)));
     }
     if (base != NULL && base->table != next->table) {
-        remove_partitions(&difference, base);
+        remove_partitions(difference, base);
     }
     if (base == NULL || base->table != next->table) {
-        compare_upkeep(&difference, base);
+        compare_upkeep(difference, base);
     }
     for (uint32_t number = 0; number < next->table->partition_count; number++) {
         if (base == NULL || base->table != next->table ||
             base->partitions[number] != next->partitions[number]) {
-            TRY(compare_partition(&difference, base, next, number));
+            TRY(compare_partition(difference, base, next, number));
         }
     }
+    return OK;
+}
+
+Status snapshot_encode(const Snapshot *snapshot, Output *output) {
+    CLEANUP(commit_free) Commit commit = commit_create(NULL);
+    CLEANUP(difference_free) Difference difference = {&commit, snapshot->table, .is_copy = true};
+    TRY(compare_snapshots(&difference, NULL, snapshot));
+    LIST_EACH (change, &commit.changes) {
+        change_encode(output, change);
+    }
+    return output->status;
+}
+
+Status commit_publish(Commit *commit, Table *table, const Snapshot *base, Snapshot *next) {
+    CLEANUP(difference_free) Difference difference = {.commit = commit, .table = next->table};
+    size_t change_count = commit->changes.count;
+    TRY(compare_snapshots(&difference, base, next));
     if (commit->changes.count == change_count) {
         return OK;
     }
