@@ -20,12 +20,7 @@ function branch(operator, totalMs) {
     const { name, detail, remark, rows, estimate, children } = operator;
     const line = h(
         "div.operator",
-        h(
-            "div.what",
-            h("strong", name),
-            h("code", detail),
-            remark && h("div.muted.small", remark),
-        ),
+        h("div.what", h("strong", name), h("code", detail), remark && h("div.muted.small", remark)),
         h(
             "div.rows",
             rows !== undefined && h("span", `${count(rows)} out`),

@@ -35,7 +35,7 @@ typedef struct Request {
 
 typedef struct Route {
     const char *method;
-    const char *path; /* Each `*` takes one segment as a parameter. */
+    const char *path;     /* Each `*` takes one segment as a parameter. */
     bool is_for_browsers; /* It fits only a request for a page. */
     /* Unless it is public, its user needs one of `privileges` on the database and the table that
      * its parameters name. With none stated, that is ADMIN_PRIV. */

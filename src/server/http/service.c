@@ -49,8 +49,8 @@ enum {
     /* The library writes to all of a connection's buffer once it has sent a reply, so only this
      * many stay open for another request. A connection that has yet to ask has no buffer. */
     KEPT_CONNECTIONS_MAX = 64,
-    HEADER_SECONDS_MAX = 60,   /* From the connection or its last reply, until all have come. */
-    SILENT_SECONDS_MAX = 900,  /* Within a body or a reply. */
+    HEADER_SECONDS_MAX = 60,  /* From the connection or its last reply, until all have come. */
+    SILENT_SECONDS_MAX = 900, /* Within a body or a reply. */
     LINGER_MS = 2000,
     CANCEL_CHECK_MS = 20,
     TLS_HANDSHAKE_RECORD = 0x16,
@@ -249,11 +249,16 @@ static void on_connection(void *conversation, struct MHD_Connection *connection,
     ((Conversation *)conversation)->is_closed = event == MHD_CONNECTION_NOTIFY_CLOSED;
 }
 
+/* The query that waits for more of the body, or NULL. */
+static const Query *receiving_query(const Conversation *conversation) {
+    const Session *session = conversation->request.session;
+    return conversation->route != NULL && session != NULL ? session_query(session) : NULL;
+}
+
 /* A client that stops sending must not keep a cancelled load's label, memory and files. */
 static void give_up_if_cancelled(Conversation *conversation) {
     const Route *route = conversation->route;
-    const Session *session = conversation->request.session;
-    const Query *query = route != NULL && session != NULL ? session_query(session) : NULL;
+    const Query *query = receiving_query(conversation);
     if (query != NULL && query_check_cancelled(query) != OK) {
         conversation->route = NULL;
         conversation->refusal = route->finish(&conversation->request);
@@ -269,7 +274,7 @@ static int patience_ms(const Conversation *conversation) {
     if (conversation->request.arena == NULL) {
         return ms_until(conversation->header_deadline_ns);
     }
-    return conversation->route != NULL ? CANCEL_CHECK_MS : -1;
+    return receiving_query(conversation) != NULL ? CANCEL_CHECK_MS : -1;
 }
 
 static void drive(Conversation *conversation, struct MHD_Daemon *daemon) {

@@ -62,7 +62,10 @@ def test_charts(console):
         FROM {numbers(4)} ORDER BY n""")
     console.tab("Chart")
     assert console.chart("chart.config.type") == "line"
-    assert console.chart(SERIES) == [["even", [[0, 0], [DAY_MS, 2]]], ["odd", [[0, 1], [DAY_MS, 3]]]]
+    assert console.chart(SERIES) == [
+        ["even", [[0, 0], [DAY_MS, 2]]],
+        ["odd", [[0, 1], [DAY_MS, 3]]],
+    ]
     for label, option in [("Kind", "Bar"), ("Across", "kind"), ("Split by", "Nothing")]:
         console.field(label).select_option(option)
     console.field("m").check()

@@ -124,7 +124,10 @@ def test_a_page_of_another_site_can_do_nothing(browser, visitor, database, conne
     ):
         threading.Thread(target=site.serve_forever).start()
         try:
-            for table, url in [("own", visitor.address), ("other", f"http://{HOST}:{site.server_port}")]:
+            for table, url in [
+                ("own", visitor.address),
+                ("other", f"http://{HOST}:{site.server_port}"),
+            ]:
                 page.goto(url)
                 page.evaluate(post, [address, f"CREATE TABLE {database}.{table} (id INT)"])
         finally:

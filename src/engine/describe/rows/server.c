@@ -129,9 +129,10 @@ MUST_CHECK static Status list_processes(Listing *listing, const Subject *subject
     return OK;
 }
 
-const SystemTable processlist_rows = {.name = "processlist",
-                                      .heading = "#Id,User,Host,Db,Command,#Time,State,Info,#ScanRows,#MemoryBytes",
-                                      .list = list_processes};
+const SystemTable processlist_rows = {
+    .name = "processlist",
+    .heading = "#Id,User,Host,Db,Command,#Time,State,Info,#ScanRows,#MemoryBytes",
+    .list = list_processes};
 
 MUST_CHECK static Status list_warnings(Listing *listing, const Subject *subject) {
     LIST_EACH (warning, &listing->statement->session->warnings.kept) {

@@ -1,30 +1,21 @@
 /* SQL over HTTP. The answer is that of the last statement, and is held whole. */
-#include "base/arena.h"
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/int128.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "engine/session.h"
-#include "format/json_quote.h"
 #include "plan/plan.h"
 #include "server/http/handlers.h"
 #include "server/http/result.h"
 #include "server/http/route.h"
 #include "types/packed/json.h"
 #include "types/text_input.h"
-#include "types/text_output.h"
-#include "types/type.h"
-#include "types/value.h"
-#include "vector/nested.h"
 #include "vector/vector.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <string.h>
 
 typedef struct Answer {
     JsonResult result;

@@ -1,7 +1,6 @@
 #include "server/http/console/files.h"
 
 #include "base/arena.h"
-#include "base/bytes.h"
 #include "base/status.h"
 #include "server/http/handlers.h"
 #include "server/http/route.h"

@@ -47,7 +47,8 @@ MUST_CHECK static Status on_rows(void *context, const Batch *batch) {
 MUST_CHECK static Status on_complete(void *context, const Completion *completion) {
     Answer *answer = context;
     answer->affected_rows = completion->affected_rows;
-    return completion->has_more ? fail(ER_WRONG_ARGUMENTS, "What followed the ';' was not run") : OK;
+    return completion->has_more ? fail(ER_WRONG_ARGUMENTS, "What followed the ';' was not run")
+                                : OK;
 }
 
 static void append_warnings(const Session *session, Text *data) {
