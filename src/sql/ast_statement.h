@@ -70,6 +70,11 @@ typedef struct AstCatalog {
     AstTableName refreshed; /* In the place of `name`: a table, or with no name a database. */
 } AstCatalog;
 
+typedef struct AstConfig {
+    const AstExpr *condition;   /* On the rows that are shown, or NULL. */
+    AstPropertyList properties; /* That are set. */
+} AstConfig;
+
 typedef enum AstStatementKind {
     STATEMENT_QUERY,           /* `query` */
     STATEMENT_WRITE,           /* `write` */
@@ -92,6 +97,8 @@ typedef enum AstStatementKind {
     STATEMENT_ANALYZE,         /* `analyze` */
     STATEMENT_SHOW,            /* `show` */
     STATEMENT_SET,             /* `assignments` */
+    STATEMENT_SHOW_CONFIG,     /* `config` */
+    STATEMENT_SET_CONFIG,      /* `config` */
     STATEMENT_BEGIN,           /* `label` */
     STATEMENT_COMMIT,
     STATEMENT_ROLLBACK,
@@ -128,6 +135,7 @@ struct AstStatement {
         AstAnalyze analyze;
         AstShow show;
         LIST(AstAssignment) assignments;
+        AstConfig config;
         AstKill kill;
         AstAccess access;
         AstBackup backup;

@@ -156,6 +156,13 @@ MUST_CHECK static Status parse_explain(Parser *parser, AstStatement *statement) 
 
 static const StatementSyntax statement_syntaxes[] = {
     {"ADMIN COMPACT TABLE", STATEMENT_COMPACT, parse_compact},
+    {"ADMIN SET FRONTEND CONFIG", STATEMENT_SET_CONFIG, parse_set_config},
+    {"ADMIN SET ALL FRONTENDS CONFIG", STATEMENT_SET_CONFIG, parse_set_config},
+    {"ADMIN SET CONFIG", STATEMENT_SET_CONFIG, parse_set_config},
+    {"ADMIN SHOW FRONTEND CONFIG", STATEMENT_SHOW_CONFIG, parse_show_config},
+    {"ADMIN SHOW CONFIG", STATEMENT_SHOW_CONFIG, parse_show_config},
+    {"SHOW FRONTEND CONFIG", STATEMENT_SHOW_CONFIG, parse_show_config},
+    {"SHOW CONFIG", STATEMENT_SHOW_CONFIG, parse_show_config},
     {"CREATE DATABASE", STATEMENT_CREATE_DATABASE, parse_create_database},
     {"CREATE SCHEMA", STATEMENT_CREATE_DATABASE, parse_create_database},
     {"ALTER DATABASE", STATEMENT_ALTER_DATABASE, parse_alter_database},

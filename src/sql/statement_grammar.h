@@ -57,6 +57,9 @@ MUST_CHECK Status parse_partition_def(Parser *parser, AstPartitionDef *out);
 /* After FROM. */
 MUST_CHECK Status parse_partition_series(Parser *parser, AstPartitionDef *out);
 
+/* config.c */
+MUST_CHECK StatementParser parse_show_config, parse_set_config;
+
 /* catalog.c */
 MUST_CHECK StatementParser parse_create_catalog, parse_alter_catalog, parse_drop_catalog,
     parse_refresh_catalog, parse_refresh_database, parse_refresh_table, parse_switch;

@@ -11,6 +11,7 @@
 #include "engine/access/statements.h"
 #include "engine/backup/statements.h"
 #include "engine/catalogs/statements.h"
+#include "engine/config/statements.h"
 #include "engine/define/define.h"
 #include "engine/describe/show.h"
 #include "engine/describe/system_table.h"
@@ -165,6 +166,8 @@ Status statement_run(Session *session, const AstStatement *ast, const Responder 
         [STATEMENT_ANALYZE] = run_analyze,
         [STATEMENT_SHOW] = run_show,
         [STATEMENT_SET] = run_set,
+        [STATEMENT_SHOW_CONFIG] = run_show_config,
+        [STATEMENT_SET_CONFIG] = run_set_config,
         [STATEMENT_BEGIN] = run_transaction_statement,
         [STATEMENT_COMMIT] = run_transaction_statement,
         [STATEMENT_ROLLBACK] = run_transaction_statement,
