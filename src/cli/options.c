@@ -5,6 +5,7 @@
 #include "base/int128.h"
 #include "base/status.h"
 #include "cli/load/flags.h"
+#include "cli/shell/formats.h"
 #include "engine/config/config.h"
 #include "engine/engine.h"
 #include "format/infer/layout/head.h"
@@ -58,6 +59,10 @@ static Status read_given_count(const char *text, void *field) {
     return OK;
 }
 
+static Status read_format(const char *text, void *field) {
+    return format_find(text, field);
+}
+
 #define INTO(field, reader) .offset = offsetof(Options, field), .read = (reader)
 
 /* clang-format off */
@@ -76,6 +81,13 @@ static const Flag flags[] = {
      .help = "The data directory, which no server may be using"},
     {.name = "--execute", .short_name = "-e", .value_name = "SQL", .subcommands = SUBCOMMAND_SQL,
      INTO(script, read_text), .help = "Run this instead of standard input"},
+    {.name = "--database", .short_name = "-D", .value_name = "NAME", .subcommands = SUBCOMMAND_SQL,
+     INTO(database, read_text), .help = "The database to start in"},
+    {.name = "--format", .value_name = "NAME", .subcommands = SUBCOMMAND_SQL,
+     INTO(format, read_format),
+     .help = "table, vertical, tsv, csv, json or jsonl (default: table on a terminal, otherwise tsv)"},
+    {.name = "--timing", .subcommands = SUBCOMMAND_SQL, INTO(shows_timing, read_switch),
+     .help = "With a format for programs, print counts and times on standard error"},
     {.name = "--host", .value_name = "HOST", .subcommands = CLIENT_SUBCOMMANDS,
      INTO(remote.host, read_text),
      .help = "Talk to the server there (127.0.0.1 if only a port or user is given)"},

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/status.h"
 #include "cli/load/flags.h"
+#include "cli/shell/formats.h"
 #include "engine/engine.h"
 
 #include <stdbool.h>
@@ -31,9 +32,10 @@ typedef struct Options {
     RemoteOptions remote;
     LoadFlags load;
     const char *database;    /* Or NULL. */
-    const char *format;      /* Of answers, or NULL. */
+    const Format *format;    /* Of answers, or NULL. */
     const char *config_path; /* Or NULL. */
     const char *script;      /* Or NULL. */
+    bool shows_timing;
     bool only_checks_config;
     bool wants_help;
 } Options;

@@ -4,8 +4,14 @@
 #include "cli/backend.h"
 #include "cli/options.h"
 
+#include <stdbool.h>
+
 /* Borrows the texts of `options`. */
 MUST_CHECK Status remote_open(const RemoteOptions *options, Backend *out);
 /* Those that it connected with, defaults filled in. */
 const RemoteOptions *remote_options(const Backend *backend);
+/* Starts a new session in place of one that was lost. A failure leaves the old one. */
+MUST_CHECK Status remote_reconnect(const Backend *backend);
+/* Whether the error is the client's own: the server was not reached, or was lost. */
+bool remote_is_unreachable(Status status);
 void remote_close(Backend *backend);
