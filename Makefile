@@ -7,7 +7,9 @@
 #   make bench [WORKLOADS=DIR] [ARGS=--help]
 #   make fuzz [TARGETS='csv orc'] [FUZZ_SECONDS=60]  for so long each
 #   make soak [BUILD=race] [SOAK_SECONDS=1200]       64 clients, and totals that must add up
-#   make demo, make install [PREFIX=DIR], make clean
+#   make install [PREFIX=DIR] [DESTDIR=DIR]          the program, its man page and the manual
+#   make package                                     builds build/dory_VERSION_ARCH.deb
+#   make demo, make clean
 
 BUILD ?= release
 WERROR ?= OFF
@@ -27,7 +29,7 @@ FOLDER := build/$(BUILD)
 ALL_SUITES := $(patsubst tests/interop/%/install,%,$(wildcard tests/interop/*/install))
 SUITES := $(or $(SUITE),$(ALL_SUITES))
 
-.PHONY: all demo test interop lint format bench fuzz soak install clean
+.PHONY: all demo test interop lint format bench fuzz soak install package clean
 .NOTPARALLEL:
 
 all:
@@ -40,7 +42,7 @@ demo:
 	@scripts/demo $(FOLDER)/dory
 
 test:
-	@scripts/require build clients python
+	@scripts/require build clients python package
 	@scripts/venv test
 	@scripts/build $(FOLDER) $(TYPE) $(WERROR) $(JOBS) dory unit_tests
 	@build/venv/test/bin/python -m pytest -n 2 --build=$(FOLDER) $(ARGS)
@@ -78,7 +80,12 @@ soak:
 	@build/venv/test/bin/python -m tests.soak --binary $(FOLDER)/dory --seconds $(SOAK_SECONDS) $(ARGS)
 
 install: all
-	cmake --install $(FOLDER) --prefix $(PREFIX)
+	@packaging/install $(FOLDER)/dory "$(DESTDIR)$(PREFIX)"
+	@echo "Installed $(DESTDIR)$(PREFIX)/bin/dory"
+
+package: all
+	@scripts/require package
+	@packaging/deb $(FOLDER)/dory build
 
 clean:
 	rm -rf build

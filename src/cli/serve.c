@@ -11,7 +11,29 @@
 #include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+/* systemd starts what needs the server once it has heard this. A leading @ is an abstract name. */
+static void announce_readiness(void) {
+    static const char message[] = "READY=1";
+    const char *path = getenv("NOTIFY_SOCKET");
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (path == NULL || strlen(path) >= sizeof address.sun_path) {
+        return;
+    }
+    size_t skipped = path[0] == '@';
+    memcpy(address.sun_path + skipped, path + skipped, strlen(path) - skipped);
+    int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (sender >= 0) {
+        sendto(sender, message, strlen(message), MSG_DONTWAIT, (struct sockaddr *)&address,
+               (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path)));
+        close(sender);
+    }
+}
 
 Status serve_run(const Options *options) {
     if (options->only_checks_config) {
@@ -35,6 +57,7 @@ Status serve_run(const Options *options) {
     Server *server = NULL;
     Status status = server_open(engine, &options->engine.network, &server);
     if (status == OK) {
+        announce_readiness();
         int received = 0;
         sigwait(&stops, &received);
         LOG_NOTICE(LOG_SERVER, "Stopping on SIG%s", sigabbrev_np(received));
