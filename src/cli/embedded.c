@@ -27,8 +27,11 @@ Status embedded_open(const EngineOptions *options, Embedded *out) {
     TRY(engine_open(options, &out->engine));
     TRY(session_open(out->engine, &(Client){.address = "local", .host = "local"}, &out->session));
     session_log_in_as_owner(out->session);
-    out->backend = (Backend){
-        .execute = execute, .cancel = cancel, .database = find_database, .progress = find_progress, .context = out->session};
+    out->backend = (Backend){.execute = execute,
+                             .cancel = cancel,
+                             .database = find_database,
+                             .progress = find_progress,
+                             .context = out->session};
     return OK;
 }
 

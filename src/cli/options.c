@@ -262,7 +262,8 @@ void options_describe(Subcommand subcommand, FILE *out) {
     LIST_EACH (flag, &known) {
         if (subcommand == SUBCOMMAND_SERVE && !is_among_variables && flag->item != NULL &&
             flag->item->variable != NULL) {
-            fputs("\nADMIN SET FRONTEND CONFIG can also change these while the server runs:\n", out);
+            fputs("\nADMIN SET FRONTEND CONFIG can also change these while the server runs:\n",
+                  out);
             is_among_variables = true;
         }
         int width =

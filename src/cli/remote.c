@@ -75,7 +75,8 @@ static Status raise_error(MYSQL *connection) {
 }
 
 /* A timeout of zero is none. The caller closes `*out`, also after a failure, unless it is NULL. */
-MUST_CHECK static Status connect_to(const RemoteOptions *options, unsigned read_timeout_seconds, MYSQL **out) {
+MUST_CHECK static Status connect_to(const RemoteOptions *options, unsigned read_timeout_seconds,
+                                    MYSQL **out) {
     MYSQL *connection = client.mysql_init(NULL);
     *out = connection;
     if (connection == NULL) {
@@ -190,9 +191,11 @@ static Status execute(void *context, Bytes sql, const Responder *responder) {
 static void cancel(void *context) {
     Remote *remote = context;
     MYSQL *second = NULL;
-    if (atomic_load(&remote->is_running) && connect_to(&remote->options, CONNECT_TIMEOUT_SECONDS, &second) == OK) {
+    if (atomic_load(&remote->is_running) &&
+        connect_to(&remote->options, CONNECT_TIMEOUT_SECONDS, &second) == OK) {
         char sql[sizeof "KILL QUERY 18446744073709551615"];
-        int length = snprintf(sql, sizeof sql, "KILL QUERY %lu", atomic_load(&remote->connection_id));
+        int length =
+            snprintf(sql, sizeof sql, "KILL QUERY %lu", atomic_load(&remote->connection_id));
         client.mysql_real_query(second, sql, (unsigned long)length);
     }
     client.mysql_close(second);

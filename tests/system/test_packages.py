@@ -83,7 +83,7 @@ def test_the_package_depends_on_libraries_that_are_loaded_late(package):
 
 def test_the_entry_point_of_the_container_sets_a_password(binary, tmp_path):
     """It also hears, as systemd would, when the server is ready."""
-    password = "it's \\ \"odd\";\n"
+    password = 'it\'s \\ "odd";\n'
     [port] = free_ports(1)
     environment = os.environ | {
         "PATH": f"{binary.parent}:{os.environ['PATH']}",

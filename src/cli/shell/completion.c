@@ -2,7 +2,6 @@
 
 #include "base/arena.h"
 #include "base/bytes.h"
-#include "base/status.h"
 #include "cli/backend.h"
 #include "cli/shell/lookup.h"
 #include "sql/lexer.h"
@@ -10,6 +9,7 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -17,11 +17,14 @@
 static const char keywords[] =
     "ADMIN AGGREGATE ALL ALTER ANALYZE AND ARRAY AS ASC AUTO BACKENDS BACKUP BEGIN BETWEEN BIGINT "
     "BITMAP BOOLEAN BUCKETS BY CASE CAST CATALOG CATALOGS COLUMN COLUMNS COMMENT COMMIT COMPACT "
-    "CONFIG CREATE CROSS CUBE DATABASE DATABASES DATE DATETIME DECIMAL DEFAULT DELETE DESC DESCRIBE "
-    "DISTINCT DISTRIBUTED DOUBLE DROP DUPLICATE ELSE END EXCEPT EXISTS EXPLAIN FALSE FLOAT FOLLOWING "
+    "CONFIG CREATE CROSS CUBE DATABASE DATABASES DATE DATETIME DECIMAL DEFAULT DELETE DESC "
+    "DESCRIBE "
+    "DISTINCT DISTRIBUTED DOUBLE DROP DUPLICATE ELSE END EXCEPT EXISTS EXPLAIN FALSE FLOAT "
+    "FOLLOWING "
     "FROM FRONTEND FULL GLOBAL GRANT GROUP GROUPING HASH HAVING IDENTIFIED IN INNER INSERT INT "
     "INTERSECT INTERVAL INTO IS JOIN JSON KEY KILL LARGEINT LATERAL LEFT LIKE LIMIT LOAD "
-    "MATERIALIZED NOT NULL OFFSET ON OR ORDER OUTER OUTFILE OVER OVERWRITE PARTITION PARTITIONS PAUSE "
+    "MATERIALIZED NOT NULL OFFSET ON OR ORDER OUTER OUTFILE OVER OVERWRITE PARTITION PARTITIONS "
+    "PAUSE "
     "PRECEDING PROCESSLIST PROPERTIES QUALIFY RANGE RECOVER RECURSIVE REFRESH RENAME REPLACE "
     "REPOSITORY RESTORE RESUME REVOKE RIGHT ROLLBACK ROLLUP ROUTINE ROWS SELECT SET SHOW SMALLINT "
     "SNAPSHOT STATUS STOP STRING SWITCH TABLE TABLES THEN TINYINT TRUE TRUNCATE UNBOUNDED UNION "
@@ -188,7 +191,8 @@ Words complete_word(const Backend *backend, Bytes sql, size_t start, size_t curs
     }
     Words distinct = {0};
     if (completer.matches.count > 0) {
-        qsort((void *)completer.matches.items, completer.matches.count, sizeof(char *), order_words);
+        qsort((void *)completer.matches.items, completer.matches.count, sizeof(char *),
+              order_words);
     }
     LIST_EACH (word, &completer.matches) {
         if (word == completer.matches.items || strcmp(word[-1], *word) != 0) {

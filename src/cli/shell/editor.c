@@ -16,6 +16,7 @@
 #include <histedit.h>
 #include <locale.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,7 +85,8 @@ static Bytes shared_start(const Words *words) {
     size_t length = first.length;
     LIST_EACH (word, words) {
         size_t same = 0;
-        while (same < length && tolower(first.data[same]) == tolower((unsigned char)(*word)[same])) {
+        while (same < length &&
+               tolower(first.data[same]) == tolower((unsigned char)(*word)[same])) {
             same++;
         }
         length = same;

@@ -27,7 +27,7 @@ typedef struct Sheet {
 
 typedef struct Format {
     const char *name;
-    bool is_for_people; /* Counts and times are printed with it. */
+    bool is_for_people;          /* Counts and times are printed with it. */
     void (*begin)(Sheet *sheet); /* Optional, as is `end`. Writes only whole lines. */
     void (*row)(Sheet *sheet, const ShownCell *cells);
     void (*end)(Sheet *sheet);

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "cli/shell/lookup.h"
 #include "sql/secrets.h"

@@ -20,7 +20,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -80,9 +79,9 @@ static Status on_rows(void *context, const Batch *batch) {
             Type type = shown[index].layout == LAYOUT_STRING ? type_of(TYPE_STRING)
                                                              : sheet->columns[index].type;
             Value value = vector_value(&shown[index], row);
-            printer->cells[index] =
-                (ShownCell){.text = value.is_null ? bytes_of("NULL") : format_value(type, &value, scratch),
-                       .is_null = value.is_null};
+            printer->cells[index] = (ShownCell){
+                .text = value.is_null ? bytes_of("NULL") : format_value(type, &value, scratch),
+                .is_null = value.is_null};
         }
         printer->style.format->row(sheet, printer->cells);
         sheet->row_count++;

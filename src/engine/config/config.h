@@ -1,6 +1,6 @@
-/* What a server can be told. Its flags, the lines of its config file, SHOW FRONTEND CONFIG and ADMIN
- * SET CONFIG all follow from one list: the options that are fixed at the start, which are rows in
- * config.c, and then the variables of base/settings.c that hold for the whole process. */
+/* What a server can be told. Its flags, the lines of its config file, SHOW FRONTEND CONFIG and
+ * ADMIN SET CONFIG all follow from one list: the options that are fixed at the start, which are
+ * rows in config.c, and then the variables of base/settings.c that hold for the whole process. */
 #pragma once
 #include "base/arena.h"
 #include "base/bytes.h"
@@ -8,7 +8,6 @@
 #include "base/status.h"
 #include "engine/engine.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum OptionKind {

@@ -1,5 +1,5 @@
-/* The config file: lines of `name = value`. A `#` after a space, or at the start of a line, begins a
- * comment. Double quotes keep a value as it is. */
+/* The config file: lines of `name = value`. A `#` after a space, or at the start of a line, begins
+ * a comment. Double quotes keep a value as it is. */
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/status.h"
@@ -9,7 +9,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -14,6 +14,7 @@
 #include "sql/ast.h"
 #include "sql/ast_statement.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 

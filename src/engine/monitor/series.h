@@ -4,8 +4,6 @@
 #include "engine/figures.h"
 #include "engine/session.h"
 
-#include <stdint.h>
-
 typedef struct Sample {
     const char *suffix;   /* Of a histogram's name, or NULL. */
     const char *database; /* Each label is NULL if it has none such. */
