@@ -26,6 +26,10 @@
 #include <stdint.h>
 #include <time.h>
 
+enum {
+    USER_BYTES_MAX = 256
+};
+
 const int64_t duration_bounds_ms[DURATION_BOUND_COUNT] = {1,   5,    10,   25,    50,    100,
                                                           250, 1000, 2500, 10000, 60000, 300000};
 
@@ -64,8 +68,10 @@ static void put_number(Text *line, const char *name, uint64_t value) {
 
 static void begin_line(Text *line, const Session *session, const char *user,
                        const Outcome *outcome) {
-    static const char *const kinds[] = {
-        [ACTIVITY_STATEMENT] = "statement", [ACTIVITY_LOAD] = "load", [ACTIVITY_LOGIN] = "login"};
+    static const char *const kinds[] = {[ACTIVITY_STATEMENT] = "statement",
+                                        [ACTIVITY_LOAD] = "load",
+                                        [ACTIVITY_LOGIN] = "login",
+                                        [ACTIVITY_REQUEST] = "request"};
     int64_t now_ms = clock_wall_us() / 1000;
     time_t seconds = now_ms / 1000;
     struct tm parts;
@@ -133,6 +139,7 @@ void activity_note(Session *session) {
     int64_t duration_ns = clock_now_ns() - session->since_ns;
     count(&activity->durations[outcome->kind], outcome, duration_ns);
     LogRule rule = current_rule(session->engine);
+    rule.logs_all |= outcome->is_audited && activity->audit_log != NULL;
     bool is_slow = false;
     /* A load takes as long as its client likes, and Flink's last a whole checkpoint. */
     if (outcome->kind == ACTIVITY_STATEMENT) {
@@ -155,20 +162,26 @@ void activity_note(Session *session) {
     }
 }
 
-Status activity_note_refused_login(Session *session, const char *user, Status refusal) {
-    enum {
-        USER_BYTES_MAX = 256
-    };
-    tally_add(TALLY_LOGIN_FAILURES, 1);
+static void log_refusal(Session *session, ActivityKind kind, const char *user, Status refusal) {
     LogRule rule = current_rule(session->engine);
     if (rule.logs_all) {
         CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
         Text line = {.arena = arena};
         Outcome outcome = {
-            .kind = ACTIVITY_LOGIN, .has_failed = true, .code = refusal, .error = status_message()};
+            .kind = kind, .has_failed = true, .code = refusal, .error = status_message()};
         begin_line(&line, session, arena_printf(arena, "%.*s", USER_BYTES_MAX, user), &outcome);
         text_append(&line, "}\n");
         write_line(session->engine->activity.audit_log, &line, rule.rotation);
     }
+}
+
+Status activity_note_refused_login(Session *session, const char *user, Status refusal) {
+    tally_add(TALLY_LOGIN_FAILURES, 1);
+    log_refusal(session, ACTIVITY_LOGIN, user, refusal);
+    return refusal;
+}
+
+Status activity_note_denied_request(Session *session, Status refusal) {
+    log_refusal(session, ACTIVITY_REQUEST, session->identity.user->name, refusal);
     return refusal;
 }

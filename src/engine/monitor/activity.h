@@ -15,12 +15,14 @@ typedef enum ActivityKind {
     ACTIVITY_STATEMENT,
     ACTIVITY_LOAD,
     ACTIVITY_LOGIN,
+    ACTIVITY_REQUEST, /* Over HTTP, and denied before it began. */
     ACTIVITY_KIND_COUNT,
 } ActivityKind;
 
 /* What has come of a session's query. Its texts last as long as that. */
 typedef struct Outcome {
     ActivityKind kind;
+    bool is_audited; /* The audit log was on as it began, so turning that off is logged too. */
     bool has_failed;
     Status code;       /* Of the failure, if it has one. */
     const char *error; /* Or NULL. */
@@ -56,3 +58,5 @@ typedef struct Activity {
 void activity_note(Session *session);
 /* Gives back `refusal`, whose message is this thread's. */
 MUST_CHECK Status activity_note_refused_login(Session *session, const char *user, Status refusal);
+/* Likewise, for a session that has logged in and lacks a privilege. */
+MUST_CHECK Status activity_note_denied_request(Session *session, Status refusal);
