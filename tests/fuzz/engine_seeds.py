@@ -119,7 +119,7 @@ def metadata_seeds(binary):
         elif kind == VIEW:
             yield b"\3" + body
     yield from list(tables.values())[:5]
-    yield from (part + b"\1" + bytes(60) for part in (b"\2", b"\4"))
+    yield from (part + b"\1" + bytes(60) for part in (b"\2", b"\4", b"\7"))
     for part, write in ((b"\5", iceberg_files), (b"\6", paimon_files)):
         with tempfile.TemporaryDirectory() as folder:
             description, manifests = write(Path(folder))

@@ -4,6 +4,7 @@
 #include "base/query.h"
 #include "base/status.h"
 #include "catalog/catalog.h"
+#include "catalog/change_codec.h"
 #include "connector/external/registry/definition.h"
 #include "connector/iceberg/metadata/datum.h"
 #include "connector/iceberg/metadata/manifest.h"
@@ -67,6 +68,16 @@ static Status read_table_records(Query *query, Bytes input) {
     mapping_cache_destroy(home.mappings);
     page_cache_destroy(home.cache);
     return status;
+}
+
+/* As a backup's manifest holds them. */
+static Status read_changes(Query *query, Bytes input) {
+    Reader reader = {.bytes = input};
+    while (reader_remaining(&reader) > 0 && !reader.overrun) {
+        CatalogChange change = change_decode(&reader, query->arena);
+        ASSERT(reader.overrun || change.match < MATCH_COUNT);
+    }
+    return OK;
 }
 
 static Status read_user(Query *query, Bytes input) {
@@ -141,9 +152,9 @@ static Status read_paimon(Query *query, Bytes input) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const FuzzPart parts[] = {read_table_records, read_user,    read_external_catalog,
-                                     read_view,          read_job,     read_iceberg,
-                                     read_paimon};
+    static const FuzzPart parts[] = {read_table_records, read_user,   read_external_catalog,
+                                     read_view,          read_job,    read_iceberg,
+                                     read_paimon,        read_changes};
     fuzz_parts(parts, COUNT_OF(parts), bytes_at(data, size));
     return 0;
 }

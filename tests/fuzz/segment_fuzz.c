@@ -10,6 +10,8 @@
 #include "segment/segment.h"
 #include "segment/sidecar.h"
 #include "segment/sketch.h"
+#include "segment/stored.h"
+#include "segment/writer.h"
 #include "support/fuzz.h"
 #include "types/type.h"
 #include "types/value.h"
@@ -126,15 +128,26 @@ MUST_CHECK static Status read_column(Segment *segment, const Footer *footer,
     return OK;
 }
 
+static Status drop_piece(void *context, Bytes piece, bool is_last) {
+    (void)context;
+    (void)is_last;
+    touch_value(LAYOUT_STRING, (Value){.text = piece});
+    return OK;
+}
+
 static Status read_segment(Query *query, Bytes input) {
     SegmentFacts facts;
     Footer footer;
     TRY(seal(input, query->arena, &facts, &footer));
+    Status copied = stored_copy(query, &(StoredSegment){.facts = &facts}, SEGMENT_ID + 1,
+                                (SegmentSink){drop_piece, NULL}, &(uint64_t){0});
+    ASSERT(copied == OK || status_message()[0] != '\0');
     SegmentHome home = {.cache = page_cache_create(query->budget), .budget = query->budget};
     Segment *segment = segment_open(&home, &facts);
     Status status = OK;
     for (size_t index = 0; index < LESSER(footer.column_count, COLUMNS_READ); index++) {
-        status = status == OK ? read_column(segment, &footer, &footer.columns[index], query) : status;
+        status =
+            status == OK ? read_column(segment, &footer, &footer.columns[index], query) : status;
     }
     status = status == OK ? segment_verify(segment) : status;
     segment_release(segment);

@@ -235,9 +235,9 @@ class Client:
         self.run(f"ALTER TABLE {name} ADD COLUMN extra INT DEFAULT 1")
         self.run(f"ALTER TABLE {name} MODIFY COLUMN extra STRING DEFAULT 1")
         self.run(f"INSERT INTO {name} VALUES (0, 0, 0, '1')")
+        self.run(f"DROP MATERIALIZED VIEW {name}_view")
         self.run(f"ALTER TABLE {name} RENAME {name}_old")
         assert self.run(f"SELECT sum(extra) FROM {name}_old") == [(len(self.balances) + 1,)]
-        self.run(f"DROP MATERIALIZED VIEW {name}_view")
         self.run(f"DROP TABLE {name}_old FORCE")
 
     @action(1)
@@ -246,6 +246,30 @@ class Client:
         self.run(f"ALTER TABLE events ADD PARTITION {name} VALUES IN ({100 + self.number})")
         self.run(f"ALTER TABLE events DROP PARTITION {name} FORCE")
         self.run(f"ALTER TABLE events MODIFY COLUMN note COMMENT '{name}'")
+
+    @action(1)
+    def administer(self):
+        user = f"user_{self.number}"
+        self.run(f"CREATE USER {user}")
+        self.run(f"GRANT SELECT_PRIV ON db.counters TO {user}")
+        with Wire(self.server) as wire:
+            wire.log_in(user, database="db")
+            assert len(wire.query("SELECT * FROM counters")) == 2
+        self.run(f"DROP USER {user}")
+        self.run(f"SET GLOBAL query_timeout = {900 + self.number}")
+        self.run("ADMIN COMPACT TABLE accounts WHERE type = 'base'")
+
+    @action(2)
+    def use_http(self):
+        body = json.dumps({"stmt": f"SELECT id FROM accounts WHERE client = {self.number}"})
+        reply = self.server.request("POST", "/api/query/default_cluster/db", body)
+        assert len(reply["data"]["data"]) == len(self.balances), reply
+
+    @action(1)
+    def spill(self):
+        sql = """SELECT /*+ SET_VAR(exec_mem_limit = '16M') */ count(*) FROM (SELECT DISTINCT
+                 number * 7919, 'a' FROM numbers('number' = '400000')) d"""
+        assert self.run(sql) == [(400_000,)]
 
     @action(3)
     def drop_connection(self):
