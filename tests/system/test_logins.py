@@ -138,8 +138,11 @@ def test_tls_can_be_required_on_both_ports(binary, certificate, tmp_path):
             wire.query("CREATE DATABASE db")
             wire.query("CREATE TABLE db.t (k INT)")
         assert "TLS" in server.stream_load("db", "t", b"1\n", {})["Message"]
+        assert "TLS" in server.request("GET", "/", headers={"Accept": "text/html"})["Message"]
         context = ssl.create_default_context(cafile=certificate[0])
         web = http.client.HTTPSConnection(HOST, server.http_port, context=context, timeout=60)
+        web.request("GET", "/", headers={"Accept": "text/html"})
+        assert b"<title>Dory" in web.getresponse().read()
         for _ in range(2):
             headers = {"Authorization": "Basic cm9vdDo="}
             web.request("PUT", "/api/db/t/_stream_load", b"1234567\n" * 300_000, headers)

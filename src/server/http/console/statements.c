@@ -7,7 +7,6 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "engine/session.h"
-#include "engine/state.h"
 #include "engine/warnings.h"
 #include "format/json_quote.h"
 #include "plan/plan.h"
@@ -54,7 +53,7 @@ MUST_CHECK static Status on_complete(void *context, const Completion *completion
 static void append_warnings(const Session *session, Text *data) {
     const char *separator = "";
     text_append(data, ", \"warnings\": [");
-    LIST_EACH (warning, &session->warnings.kept) {
+    LIST_EACH (warning, &session_warnings(session)->kept) {
         if (!warning->is_error) {
             text_append(data, separator);
             json_quote(data, bytes_of(warning->message));
