@@ -7,6 +7,7 @@
 #include "engine/access/access.h"
 #include "engine/access/login.h"
 #include "engine/access/password.h"
+#include "engine/monitor/activity.h"
 #include "engine/session.h"
 #include "server/http/route.h"
 #include "server/listener.h"
@@ -108,6 +109,12 @@ MUST_CHECK static Status log_in(Request *request, const Route *route) {
     return session_log_in(request->session, user, &proof);
 }
 
+Status gate_require(Request *request, Privileges any) {
+    Status status =
+        access_require(request->session, any, request->parameters[0], request->parameters[1]);
+    return status != OK ? activity_note_denied_request(request->session, status) : OK;
+}
+
 bool gate_admit(Request *request, const Route *route) {
     if (check_source(request, route) != OK) {
         request->reply_code = MHD_HTTP_FORBIDDEN;
@@ -125,7 +132,6 @@ bool gate_admit(Request *request, const Route *route) {
     /* The status stays 200, as from Doris: loaders look for a failure in the body, and some pass
      * over other statuses. */
     return route->checks_privileges ||
-           access_require(request->session,
-                          route->privileges != 0 ? route->privileges : PRIVILEGE_ADMIN,
-                          request->parameters[0], request->parameters[1]) == OK;
+           gate_require(request, route->privileges != 0 ? route->privileges : PRIVILEGE_ADMIN) ==
+               OK;
 }

@@ -11,6 +11,7 @@
 #include "load/statement.h"
 #include "load/stream_load.h"
 #include "load/two_phase.h"
+#include "server/http/gate.h"
 #include "server/http/handlers.h"
 #include "server/http/route.h"
 #include "server/site.h"
@@ -84,10 +85,9 @@ Status begin_load(Request *request) {
 MUST_CHECK static Status start_statement(Request *request, Query *query) {
     const AstWrite *statement = NULL;
     TRY(load_statement_parse(query, request->header(request->header_context, "sql"), &statement));
-    TRY(access_require(request->session, PRIVILEGE_LOAD, statement->table.database,
-                       statement->table.name));
     request->parameters[0] = statement->table.database;
     request->parameters[1] = statement->table.name;
+    TRY(gate_require(request, PRIVILEGE_LOAD));
     start_load(request, query, statement);
     return OK;
 }
