@@ -324,7 +324,7 @@ void sessions_watch(Engine *engine) {
         if (query == NULL) {
             continue;
         }
-        if (now_ns - session->since_ns >= query->settings->query_timeout_seconds * NS_PER_SECOND) {
+        if (now_ns - session->since_ns >= query->timeout_ns) {
             query_cancel(query, ER_QUERY_TIMEOUT);
         } else if (client->has_left != NULL && client->has_left(client->context)) {
             query_cancel(query, ER_QUERY_INTERRUPTED);

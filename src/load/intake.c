@@ -29,22 +29,22 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* The query's settings are its own copy, which nothing has read yet. */
 void intake_apply_settings(const Intake *intake) {
     const LoadOptions *options = &intake->options;
-    Settings *settings = (Settings *)intake->query->settings;
+    Settings settings = *intake->query->settings;
     if (options->time_zone != NULL) {
-        snprintf(settings->time_zone, sizeof settings->time_zone, "%s", options->time_zone);
+        snprintf(settings.time_zone, sizeof settings.time_zone, "%s", options->time_zone);
     }
     if (options->timeout_seconds > 0) {
-        settings->query_timeout_seconds = options->timeout_seconds;
+        settings.query_timeout_seconds = options->timeout_seconds;
     }
     if (options->statement != NULL) {
-        settings->enable_strict_cast = options->text.is_strict;
+        settings.enable_strict_cast = options->text.is_strict;
     }
     if (options->text.json.notes_given) {
-        settings->thread_count = 1;
+        settings.thread_count = 1;
     }
+    query_configure(intake->query, &settings);
 }
 
 static bool count_bad_row(void *context, uint64_t line) {

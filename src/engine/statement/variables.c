@@ -328,8 +328,6 @@ Status variables_apply_hints(Statement *statement) {
         }
         TRY(assign(&settings, setting, hint->value));
     }
-    /* The daemon reads the timeout under this lock. */
-    LOCK_GUARD(&statement->session->engine->lock);
     query_configure(statement->query, &settings);
     return OK;
 }
