@@ -10,6 +10,7 @@ import select
 import signal
 import socket
 import subprocess
+import termios
 import time
 
 import pytest
@@ -27,6 +28,7 @@ class Terminal:
 
     def __init__(self, command, home):
         self.ours, theirs = pty.openpty()
+        self.modes = termios.tcgetattr(self.ours)
         environment = os.environ | {"TERM": "xterm", "HOME": str(home)}
         streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
         self.process = subprocess.Popen(["setsid", "--ctty", *command], env=environment, **streams)
@@ -107,6 +109,7 @@ def test_tables_are_aligned_and_timed(open_terminal, place):
     assert "\na,b\n1,2\n" in shell.run("SELECT 1 AS a, 2 AS b;")
     shell.type(CONTROL_D)
     assert shell.process.wait(PATIENCE_S) == 0
+    assert termios.tcgetattr(shell.ours) == shell.modes
 
 
 def test_completion(open_terminal, place, database):
