@@ -1,0 +1,2 @@
+CREATE TABLE customers (id INT, name STRING);
+INSERT INTO customers VALUES (1, 'Ann');
