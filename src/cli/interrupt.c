@@ -4,6 +4,8 @@
 #include "base/thread.h"
 #include "cli/backend.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -63,6 +65,20 @@ Status interrupt_check(void) {
         return fail(ER_QUERY_INTERRUPTED, "Interrupted");
     }
     return OK;
+}
+
+bool interrupt_await_input(int descriptor) {
+    sigset_t all;
+    sigset_t usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &usual);
+    struct pollfd input = {.fd = descriptor, .events = POLLIN};
+    bool is_waiting = true;
+    while (is_waiting && interrupt_check() == OK) {
+        is_waiting = ppoll(&input, 1, NULL, &usual) < 0 && errno == EINTR;
+    }
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return interrupt_check() == OK;
 }
 
 bool interrupt_dismiss(void) {

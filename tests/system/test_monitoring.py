@@ -154,6 +154,17 @@ def test_the_audit_log_has_statements_loads_and_refusals(start_server, tmp_path)
     assert log.stat().st_mode & 0o007 == 0
 
 
+def test_the_audit_log_has_a_denied_load(start_server):
+    server = start_server("--enable-audit-log")
+    with server.connect("db") as connection:
+        rows(connection, "CREATE USER ann")
+        settle(connection)
+    server.request("PUT", "/api/db/t/_stream_load", b"1\n", user="ann:")
+    [line] = [it for it in lines_of(server.data / "log" / "audit.log") if it["user"] == "ann"]
+    assert (line["kind"], line["state"]) == ("request", "error")
+    assert "LOAD_PRIV" in line["error"]
+
+
 def test_no_secret_is_logged(start_server):
     server = start_server("--enable-audit-log", "--qe-slow-log-ms", "0")
     statements = [

@@ -7,12 +7,14 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/backend.h"
+#include "cli/interrupt.h"
 #include "cli/shell/completion.h"
 #include "cli/shell/history.h"
 #include "cli/shell/lookup.h"
 #include "types/utf8.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <histedit.h>
 #include <locale.h>
 #include <stdbool.h>
@@ -22,11 +24,13 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #define EDIT_FUNCTIONS(each) \
     each(el_init)            \
     each(el_end)             \
     each(el_set)             \
+    each(el_wset)            \
     each(el_get)             \
     each(el_gets)            \
     each(el_line)            \
@@ -60,6 +64,28 @@ static Editor *editor_of(EditLine *line) {
 
 static const char *prompt_of(EditLine *line) {
     return editor_of(line)->prompt;
+}
+
+/* libedit's own would miss a Ctrl-C that came just before it began to wait. */
+static int read_character(EditLine *line, wchar_t *out) {
+    (void)line;
+    mbstate_t state = {0};
+    while (interrupt_await_input(STDIN_FILENO)) {
+        char byte = 0;
+        ssize_t length = read(STDIN_FILENO, &byte, 1);
+        if (length <= 0) {
+            return (int)length;
+        }
+        size_t outcome = mbrtowc(out, &byte, 1, &state);
+        if (outcome <= 1) {
+            return 1;
+        }
+        if (outcome == (size_t)-1) {
+            state = (mbstate_t){0};
+        }
+    }
+    errno = EINTR;
+    return -1;
 }
 
 static void list_words(const Words *words) {
@@ -167,7 +193,8 @@ Status editor_open(const Backend *backend, Editor **out) {
     edit.el_set(editor->line, EL_PROMPT, prompt_of);
     edit.el_set(editor->line, EL_EDITOR, "emacs");
     edit.el_set(editor->line, EL_HIST, edit.history, editor->past);
-    edit.el_set(editor->line, EL_ADDFN, "complete", "Complete a word", on_tab);
+    edit.el_wset(editor->line, EL_GETCFN, read_character);
+    edit.el_wset(editor->line, EL_ADDFN, L"complete", L"Complete a word", on_tab);
     edit.el_set(editor->line, EL_BIND, "^I", "complete", NULL);
     edit.el_set(editor->line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     edit.el_set(editor->line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
