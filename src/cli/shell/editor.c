@@ -13,6 +13,7 @@
 #include "cli/shell/lookup.h"
 #include "types/utf8.h"
 
+#include <bits/types/mbstate_t.h>
 #include <ctype.h>
 #include <errno.h>
 #include <histedit.h>
