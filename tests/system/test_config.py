@@ -106,6 +106,12 @@ def test_a_bad_admin_set_changes_nothing(server, connection, item, cause):
     assert config_of(server) == before
 
 
+def test_what_only_tunes_doris_draws_a_warning(connection):
+    rows(connection, "ADMIN SET FRONTEND CONFIG ('disable_balance' = 'true')")
+    [(_, code, message)] = rows(connection, "SHOW WARNINGS")
+    assert (code, "disable_balance" in message) == (1618, True)
+
+
 def test_config_is_for_administrators(server, database, connection):
     user = f"plain_{database}"
     rows(connection, f"CREATE USER {user}")

@@ -88,6 +88,9 @@ def test_metrics_name_only_the_databases_of_their_reader(server, database, conne
     assert ("tables", database) not in scrape(server, user)
     rows(connection, f"GRANT SELECT_PRIV ON {database}.* TO watcher_{database}")
     assert [key for key in scrape(server, user) if key[0] == "tables"] == [("tables", database)]
+    rows(connection, f"CREATE DATABASE other_{database}")
+    rows(connection, f"GRANT SHOW_VIEW_PRIV ON *.*.* TO watcher_{database}")
+    assert ("tables", f"other_{database}") in scrape(server, user)
 
 
 def test_the_slow_log_has_only_slow_statements(start_server):

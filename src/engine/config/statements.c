@@ -14,6 +14,7 @@
 #include "sql/ast.h"
 #include "sql/ast_statement.h"
 
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,11 +53,34 @@ Status run_show_config(Statement *statement) {
     return listing_answer(&listing, statement->ast->config.condition);
 }
 
+/* Scripts that set up a Doris cluster name these, and none of them can change an answer. */
+static bool only_tunes_doris(const char *name) {
+    static const char *const families[] = {"*balance*",
+                                           "*clone*",
+                                           "*colocate*",
+                                           "*replica*",
+                                           "*tablet*",
+                                           "dynamic_partition_check_interval_seconds",
+                                           "enable_feature_binlog",
+                                           "max_routine_load_task_*",
+                                           "max_running_txn_num_per_db"};
+    for (size_t index = 0; index < COUNT_OF(families); index++) {
+        if (fnmatch(families[index], name, FNM_CASEFOLD) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Status run_set_config(Statement *statement) {
     Arena *arena = statement->query->arena;
     VariableValues values = {0};
     LIST_EACH (property, &statement->ast->config.properties) {
         const ConfigItem *item = config_find(bytes_of(property->name), arena);
+        if (item == NULL && only_tunes_doris(property->name)) {
+            statement_warn_ignored(statement, "Config", property->name);
+            continue;
+        }
         if (item == NULL) {
             return fail(ER_UNKNOWN_SYSTEM_VARIABLE,
                         "Config '%s' does not exist: SHOW FRONTEND CONFIG lists those that do",
