@@ -89,6 +89,24 @@ ANSWERED = {
     "much backtracking": ("SELECT concat(repeat('a', 29), '!b') REGEXP '^(a|aa)+$|b'", 1),
 }
 
+TEXT = "repeat('a', 8000000)"
+NEAR_MISS = "concat(repeat('a', 500000), 'b', repeat('a', 500000))"
+OTHER_LETTERS = "concat(repeat('b', 1000000), 'a')"
+OBJECT = """concat('{', array_join(array_map(n -> concat('"', n, '": 1'), array_range(500000)),
+            ','), '}')"""
+# Each takes the product of two lengths, which is minutes or hours here.
+SLOW = [
+    f"concat({TEXT}, 'ba') LIKE concat('%', repeat('a_', 100000), 'b_')",
+    f"json_search(to_json([{TEXT}]), 'one', concat('%', {NEAR_MISS}, '%'))",
+    f"json_contains({OBJECT}, {OBJECT})",
+    f"levenshtein({TEXT}, {NEAR_MISS})",
+    f"ltrim_in({TEXT}, {OTHER_LETTERS})",
+    f"rtrim_in({TEXT}, {OTHER_LETTERS})",
+    f"translate({TEXT}, {OTHER_LETTERS}, '')",
+    f"split_part({TEXT}, {NEAR_MISS}, -1)",
+    f"substring_index({TEXT}, {NEAR_MISS}, -1)",
+]
+
 
 @pytest.fixture(scope="module")
 def capped(binary, sanitized, tmp_path_factory):
@@ -119,6 +137,18 @@ def test_within_the_limits(capped, case):
     sql, wanted = ANSWERED[case]
     with capped.connect("db") as connection:
         assert value(connection, sql) == wanted
+
+
+def test_work_on_one_long_value_ends_with_the_timeout(capped):
+    with contextlib.ExitStack() as stack:
+        wires = [stack.enter_context(Wire(capped)) for _ in SLOW]
+        for wire, call in zip(wires, SLOW, strict=True):
+            wire.log_in()
+            wire.query("SET query_timeout = 2")
+            wire.send(COMMAND.COM_QUERY, f"SELECT {call}".encode())
+        for wire in wires:
+            with pytest.raises(Refusal, match="Query timeout"):
+                wire.read_answer()
 
 
 @pytest.mark.parametrize("form", ["csv", "json"])

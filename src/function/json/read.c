@@ -171,8 +171,8 @@ static bool contains(const Query *query, Bytes target, Bytes candidate) {
     for (size_t sought = 1; has_all && kind == JSON_KIND_OBJECT && sought < wanted.count;
          sought += 2) {
         size_t index = json_find_member(&items, items_text(&wanted, sought - 1));
-        has_all =
-            index > 0 && contains(query, items_text(&items, index), items_text(&wanted, sought));
+        has_all = index > 0 && query_check_cancelled(query) == OK &&
+                  contains(query, items_text(&items, index), items_text(&wanted, sought));
     }
     return has_all &&
            (kind == JSON_KIND_OBJECT || bytes_equal(json_payload(target), json_payload(candidate)));

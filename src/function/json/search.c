@@ -1,6 +1,7 @@
 /* json_search, which goes from values back to their paths. */
 #include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
@@ -76,6 +77,7 @@ static Status each_search(Call *call, size_t row) {
     search.found = json_begin(call_packer(call), JSON_KIND_ARRAY);
     search_in(&search, call_text(call, 0, row));
     run_end(&search.found);
+    TRY(query_check_cancelled(call->query));
     TRY(search.path->status);
     TRY(packer_status(call_packer(call)));
     if (search.found_count > 1) {

@@ -24,6 +24,7 @@ enum {
 };
 
 struct LikePattern {
+    const Query *query;
     Buffer memory;
     const uint16_t *symbols;
     size_t symbol_count;
@@ -79,6 +80,7 @@ static Status compile(const Call *call, Bytes text, Bytes escape, LikePattern *p
         return fail(ER_WRONG_ARGUMENTS, "The ESCAPE of LIKE must be one ASCII character");
     }
     size_t pieces_max = text.length / 2;
+    pattern->query = call->query;
     pattern->memory.budget = call->query->budget;
     TRY(buffer_reserve(&pattern->memory, (pieces_max * sizeof(Bytes)) + (text.length * 3)));
     Bytes *pieces = (Bytes *)pattern->memory.data;
@@ -105,7 +107,7 @@ static bool walk(const LikePattern *pattern, Bytes text) {
             retry_text = text;
         } else if (text.length > 0 && (symbol == ANY_CHARACTER || symbol == text.data[0])) {
             text = bytes_from(text, symbol == ANY_CHARACTER ? characters_span(text, 1) : 1);
-        } else if (retry_text.length > 0) {
+        } else if (retry_text.length > 0 && pattern->query->cancelled == OK) {
             text = retry_text = bytes_from(retry_text, characters_span(retry_text, 1));
             next = retry_symbol;
         } else {
@@ -144,7 +146,7 @@ static Status eval_like(Call *call) {
         match(pattern, &CALL_ARGUMENT(StringView, call, 0, row), run, &out[row]);
         row += run - 1;
     }
-    return OK;
+    return query_check_cancelled(call->query); /* A walk may have given up. */
 }
 
 const FunctionDef like_functions[] = {

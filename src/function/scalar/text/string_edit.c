@@ -35,6 +35,7 @@ static size_t find_character(Bytes text, Bytes character) {
 
 static Status each_translate(Call *call, size_t row) {
     for (Bytes rest = call_text(call, 0, row); rest.length > 0;) {
+        TRY(query_check_cancelled(call->query));
         Bytes character = take_character(&rest);
         size_t place = find_character(call_text(call, 1, row), character);
         if (place != SIZE_MAX) {
@@ -83,10 +84,12 @@ static Status each_trim_set(Call *call, size_t row) {
     Bytes text = call_text(call, 0, row);
     for (Bytes rest = text; call->function->option != '>' && rest.length > 0 &&
                             find_character(set, take_character(&rest)) != SIZE_MAX;) {
+        TRY(query_check_cancelled(call->query));
         text = rest;
     }
     for (size_t last = 0; call->function->option != '<' && characters_from_end(text, 1, &last) &&
                           find_character(set, bytes_from(text, last)) != SIZE_MAX;) {
+        TRY(query_check_cancelled(call->query));
         text.length = last;
     }
     call_put_part(call, row, text);

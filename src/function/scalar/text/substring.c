@@ -1,5 +1,6 @@
 /* Functions that give a part of their argument, and so copy nothing. */
 #include "base/bytes.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "function/call.h"
 #include "function/function.h"
@@ -81,8 +82,9 @@ static Status eval_trim(Call *call) {
 }
 
 /* Takes the first field off `*rest`, or the last. False if no separator is left, and then the field
- * is all of it. `separator` is not empty. */
-static bool take_field(Bytes *rest, Bytes separator, bool is_from_end, Bytes *field) {
+ * is all of it. `separator` is not empty. Gives up if the query is cancelled. */
+static bool take_field(const Query *query, Bytes *rest, Bytes separator, bool is_from_end,
+                       Bytes *field) {
     *field = *rest;
     if (!is_from_end) {
         const uint8_t *found = search_kernels()->find(*rest, separator);
@@ -92,7 +94,7 @@ static bool take_field(Bytes *rest, Bytes separator, bool is_from_end, Bytes *fi
         }
         return found != NULL;
     }
-    for (size_t end = rest->length; end >= separator.length; end--) {
+    for (size_t end = rest->length; end >= separator.length && query->cancelled == OK; end--) {
         if (holds_at(*rest, end - separator.length, separator)) {
             *field = bytes_from(*rest, end);
             rest->length = end - separator.length;
@@ -104,10 +106,11 @@ static bool take_field(Bytes *rest, Bytes separator, bool is_from_end, Bytes *fi
 
 /* Finds field number `index`, counted from the end if it is negative. If there are too few, gives
  * the farthest and returns false. */
-static bool find_field(Bytes text, Bytes separator, int64_t index, Bytes *field) {
+static bool find_field(const Query *query, Bytes text, Bytes separator, int64_t index,
+                       Bytes *field) {
     uint64_t wanted = index < 0 ? -(uint64_t)index : (uint64_t)index;
     uint64_t seen = 1;
-    while (take_field(&text, separator, index < 0, field) && seen < wanted) {
+    while (take_field(query, &text, separator, index < 0, field) && seen < wanted) {
         seen++;
     }
     return seen == wanted;
@@ -121,7 +124,8 @@ static Status eval_split_part(Call *call) {
         Bytes field = bytes_before(text, 0);
         bool is_found = index != 0;
         if (is_found && separator.length > 0) {
-            is_found = find_field(text, separator, index, &field) && field.length < text.length;
+            is_found = find_field(call->query, text, separator, index, &field) &&
+                       field.length < text.length;
         }
         if (is_found) {
             call_put_part(call, row, field);
@@ -129,7 +133,7 @@ static Status eval_split_part(Call *call) {
             call_put_null(call, row);
         }
     }
-    return OK;
+    return query_check_cancelled(call->query);
 }
 
 static Status eval_substring_index(Call *call) {
@@ -140,13 +144,13 @@ static Status eval_substring_index(Call *call) {
         Bytes field;
         if (index == 0 || separator.length == 0) {
             text.length = 0;
-        } else if (find_field(text, separator, index, &field)) {
+        } else if (find_field(call->query, text, separator, index, &field)) {
             size_t start = (size_t)(field.data - text.data);
             text = index < 0 ? bytes_from(text, start) : bytes_before(text, start + field.length);
         }
         call_put_part(call, row, text);
     }
-    return OK;
+    return query_check_cancelled(call->query);
 }
 
 #define TEXT_AND_COUNT .takes = {TAKES_TEXT, TAKES_BIGINT}
