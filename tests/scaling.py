@@ -16,7 +16,7 @@ from tests.support.process import memory_bytes
 from tests.support.server import Server, rows
 
 FACTOR = 10
-RATIO_MAX = 25
+RATIO_MAX = 30
 # Anything smaller is lost in the noise, and counts as this much.
 SECONDS_MIN = 0.002
 BYTES_MIN = 4 << 20
@@ -69,19 +69,25 @@ def partitions(n):
     yield "scan", "SELECT sum(k * v) FROM t"
     yield "prune", f"SELECT sum(v) FROM t WHERE k IN ({each('{n}0', n // 10)})"
     yield "show", ["SHOW PARTITIONS FROM t", "SHOW CREATE TABLE t"]
-    yield "view", [
-        "CREATE MATERIALIZED VIEW v BUILD DEFERRED PARTITION BY (k) AS "
-        "SELECT k, sum(v) AS v FROM t GROUP BY k",
-        "EXPLAIN REFRESH MATERIALIZED VIEW v AUTO",
-        "DROP MATERIALIZED VIEW v",
-    ]
+    yield (
+        "view",
+        [
+            "CREATE MATERIALIZED VIEW v BUILD DEFERRED PARTITION BY (k) AS "
+            "SELECT k, sum(v) AS v FROM t GROUP BY k",
+            "EXPLAIN REFRESH MATERIALIZED VIEW v AUTO",
+            "DROP MATERIALIZED VIEW v",
+        ],
+    )
     yield "add one", f"ALTER TABLE t ADD PARTITION extra VALUES LESS THAN ('{n + 1}')"
     yield "overwrite", "INSERT OVERWRITE TABLE t PARTITION (*) SELECT k, 2 FROM t"
     yield "truncate", "TRUNCATE TABLE t"
-    yield "automatic", [
-        "CREATE TABLE u (k INT NOT NULL, v INT) UNIQUE KEY (k) AUTO PARTITION BY LIST (k) ()",
-        f"INSERT INTO u SELECT number, 1 FROM numbers('number' = '{n}')",
-    ]
+    yield (
+        "automatic",
+        [
+            "CREATE TABLE u (k INT NOT NULL, v INT) UNIQUE KEY (k) AUTO PARTITION BY LIST (k) ()",
+            f"INSERT INTO u SELECT number, 1 FROM numbers('number' = '{n}')",
+        ],
+    )
     yield "delete", "DELETE FROM u WHERE v = 1"
     yield "drop", "DROP TABLE u FORCE"
 

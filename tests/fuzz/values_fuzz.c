@@ -8,7 +8,6 @@
 #include "format/columnar/row_mask.h"
 #include "format/puffin/deletion_vector.h"
 #include "io/block_codec.h"
-#include "io/codec.h"
 #include "io/decompress.h"
 #include "io/output.h"
 #include "io/snappy.h"

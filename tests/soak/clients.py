@@ -45,7 +45,7 @@ WHOLE_COMMITS = [
     """SELECT sum(n), sum(amount) FROM
        (SELECT note, count(*) AS n, sum(amount) AS amount FROM events GROUP BY note) g""",
     """SELECT count(*), sum(amount) FROM events e JOIN counters c ON e.client % 2 = c.id""",
-    """SELECT max(place), sum(amount) FROM (SELECT amount, row_number() OVER (ORDER BY note) AS place
+    """SELECT max(n), sum(amount) FROM (SELECT amount, row_number() OVER (ORDER BY note) AS n
        FROM events WHERE client % 8 = 0) w""",
 ]
 LISTINGS = [

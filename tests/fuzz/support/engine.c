@@ -11,13 +11,12 @@
 #include <errno.h>
 #include <linux/bpf_common.h>
 #include <linux/filter.h>
-#include <linux/prctl.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <syscall.h>
 
 enum {
     ENGINE_MEMORY_BYTES = 128 << 20
@@ -70,7 +69,8 @@ void fuzz_administer(const char *sql) {
     ASSERT(session_open(fuzz_engine(), &(Client){.address = "local", .host = "local"}, &session) ==
            OK);
     session_log_in_as_owner(session);
-    if (session_execute(session, bytes_of(sql), &(Responder){.complete = ignore_completion}) != OK) {
+    if (session_execute(session, bytes_of(sql), &(Responder){.complete = ignore_completion}) !=
+        OK) {
         fprintf(stderr, "%s: %s\n", sql, status_message());
         UNREACHABLE();
     }

@@ -5,6 +5,7 @@
 #include "support/fuzz.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 void fuzz_parts(const FuzzPart *parts, size_t part_count, Bytes input) {
     if (input.length == 0) {
