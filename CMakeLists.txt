@@ -40,6 +40,8 @@ add_library(dory_core STATIC ${core_sources})
 find_library(ROARING roaring REQUIRED) # It has no pkg-config file.
 target_link_libraries(dory_core PUBLIC PkgConfig::LIBRARIES ${ROARING} Threads::Threads m)
 include(console/embed.cmake)
+set_source_files_properties(src/catalog/postgres/catalog.c PROPERTIES
+    OBJECT_DEPENDS ${CMAKE_SOURCE_DIR}/src/catalog/postgres/schema.sql)
 
 # Each kernel file is built once for each instruction set; src/kernel/isa.h picks at run time.
 function(add_kernels isa)

@@ -54,6 +54,10 @@ void sorted_list_free(SortedList *list) {
     *list = (SortedList){0};
 }
 
+int order_by_address(const void *key, const void *item) {
+    return ((uintptr_t)key > (uintptr_t)item) - ((uintptr_t)key < (uintptr_t)item);
+}
+
 int order_by_leading_number(const void *key, const void *item) {
     return (load_u64(key) > load_u64(item)) - (load_u64(key) < load_u64(item));
 }

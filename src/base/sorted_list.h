@@ -23,6 +23,8 @@ void sorted_list_free(SortedList *list);
 
 /* For items that begin with their key, which is a uint64_t. */
 int order_by_leading_number(const void *key, const void *item);
+/* For items that are their own keys. */
+int order_by_address(const void *key, const void *item);
 
 /* By their bytes. Returns how many are left, as it keeps one of those that are equal. */
 size_t sort_distinct_texts(const char **texts, size_t count);

@@ -33,6 +33,7 @@ typedef enum RecordKind {
     RECORD_PREPARED_FILE = 14, /* Nothing; the id of a segment that a prepared load keeps. */
     RECORD_OUTCOME = 15,       /* Nothing; the id of a transaction that was once prepared. */
     RECORD_ROUTINE_LOAD = 16,  /* Nothing; id, and version. */
+    RECORD_LOAN = 17,          /* Nothing; id. A snapshot that one node lends to the others. */
     RECORD_VIEW = 20,          /* Its table, which is a materialized view. */
 } RecordKind;
 
@@ -72,15 +73,26 @@ typedef struct CatalogChange {
 } CatalogChange;
 typedef LIST(CatalogChange) ChangeList;
 
+typedef LIST(uint64_t) IdList;
+
+typedef struct CatalogCommit {
+    ChangeList changes;
+    /* The rest is for a shared catalog: see shared.h. */
+    uint64_t node_id;
+    IdList dead_files; /* The segments that it retires. */
+    uint64_t last_id;  /* The node has handed out none above this. */
+} CatalogCommit;
+
 /* `record` lasts for the call. */
 typedef Status (*CatalogVisitor)(void *context, const CatalogRecord *record);
 
 typedef struct CatalogBackEnd {
     /* A failure to write leaves the outcome unknown until the next commit succeeds, which undoes
-     * it, or the catalog is opened again. */
-    MUST_CHECK Status (*commit)(Catalog *catalog, const CatalogChange *changes, size_t count);
+     * it, or the catalog is opened or joined again. */
+    MUST_CHECK Status (*commit)(Catalog *catalog, const CatalogCommit *batch);
     MUST_CHECK Status (*look_up)(Catalog *catalog, RecordMatch match, const CatalogRecord *pattern,
                                  CatalogVisitor visit, void *context);
+    /* A shared catalog lacks these two. */
     MUST_CHECK Status (*measure)(Catalog *catalog, RecordMatch match, const CatalogRecord *pattern,
                                  uint64_t *body_bytes);
     /* Reads all of it. */

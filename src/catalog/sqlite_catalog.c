@@ -150,12 +150,12 @@ MUST_CHECK static Status act(SqliteCatalog *catalog, Action action, RecordMatch 
     return run(catalog, sql, statement, record, visit, context);
 }
 
-MUST_CHECK static Status sqlite_commit(Catalog *base, const CatalogChange *changes, size_t count) {
+MUST_CHECK static Status sqlite_commit(Catalog *base, const CatalogCommit *batch) {
     static const CatalogRecord none;
     SqliteCatalog *catalog = (SqliteCatalog *)base;
     Status status = run(catalog, "BEGIN", &catalog->begin, &none, NULL, NULL);
-    for (const CatalogChange *change = changes; change < changes + count && status == OK;
-         change++) {
+    for (size_t index = 0; index < batch->changes.count && status == OK; index++) {
+        const CatalogChange *change = &batch->changes.items[index];
         status = act(catalog, change->removes ? ACTION_REMOVE : ACTION_PUT, change->match,
                      &change->record, NULL, NULL);
         if (status == OK && change->must_match && sqlite3_changes(catalog->connection) == 0) {

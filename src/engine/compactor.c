@@ -18,7 +18,9 @@
 #include "plan/plan.h"
 #include "plan/write/nodes.h"
 #include "plan/write/planner.h"
+#include "table/cluster/cluster.h"
 #include "table/compaction.h"
+#include "table/lock.h"
 #include "table/snapshot/definition.h"
 #include "table/snapshot/router.h"
 #include "table/snapshot/slice.h"
@@ -45,6 +47,7 @@ enum {
     GATHER_MS = 10,               /* After a commit, for more to come. */
     REST_MS = 10000,              /* With no commit for so long, a table is at rest. */
     RETRY_MS = 10000,
+    LEASE_RETRY_MS = 1000, /* While another node compacts the table. */
     /* A writer that leaves a partition with more rowsets than this waits for the small jobs. */
     BACKLOG_ROWSETS = 128,
     CANCEL_CHECK_MS = 20,
@@ -191,13 +194,23 @@ static void schedule(Lane *lane, Watch *watch, int64_t when_ns) {
     }
 }
 
+/* A node that has only now been given the lease has seen newer commits, so it chooses again. */
+MUST_CHECK static Status run_leased(Job *job, NodeLock *lease) {
+    if (node_lock_is_held(lease) || !store_is_shared(job->store)) {
+        return query_run_scoped(job->query, run_job, job);
+    }
+    node_unlock(lease);
+    LockName name = {snapshot_table_id(job->slice.snapshot), LOCK_COMPACTION};
+    return node_try_lock(job->store, name, lease);
+}
+
 /* Is called, and returns, with the lock held. */
-static void sweep(Lane *lane, Watch *watch, Urge urge) {
+static void sweep(Lane *lane, Watch *watch, Urge urge, NodeLock *lease) {
     Compactor *compactor = lane->compactor;
     Job job = {.store = compactor->engine->store};
     while (begin_job(lane, watch->table_id, urge, &job)) {
         mutex_unlock(&compactor->lock);
-        Status status = query_run_scoped(job.query, run_job, &job);
+        Status status = run_leased(&job, lease);
         snapshot_release(job.slice.snapshot);
         mutex_lock(&compactor->lock);
         query_destroy(lane->query);
@@ -209,6 +222,10 @@ static void sweep(Lane *lane, Watch *watch, Urge urge) {
                      clock_now_ns() + (GATHER_MS * NS_PER_MS));
         } else if (status == ER_WRITE_CONFLICT) {
             job.partition++; /* The commit that got in its way has asked for another sweep. */
+        } else if (status == ER_CANT_LOCK) {
+            watch->retry_ns[lane->kind] = clock_now_ns() + (LEASE_RETRY_MS * NS_PER_MS);
+            *(urge == URGE_SETTLE ? &watch->rest_ns[lane->kind] : &watch->due_ns[lane->kind]) = 0;
+            return;
         } else if (status != ER_NO_SUCH_TABLE && !compactor->is_stopping) {
             tally_add(TALLY_COMPACTION_FAILURES, 1);
             LOG_WARNING(LOG_ENGINE, "A compaction failed, and will be tried again: %s",
@@ -249,7 +266,13 @@ static void look_at(Lane *lane, Watch *watch, int64_t now_ns) {
     watch->due_ns[lane->kind] = NEVER;
     watch->rest_ns[lane->kind] = is_at_rest ? NEVER : watch->rest_ns[lane->kind];
     watch->sweeper_count++;
-    sweep(lane, watch, is_at_rest ? URGE_SETTLE : URGE_ROUTINE);
+    NodeLock lease = {0};
+    sweep(lane, watch, is_at_rest ? URGE_SETTLE : URGE_ROUTINE, &lease);
+    if (lease.store != NULL) {
+        mutex_unlock(&lane->compactor->lock);
+        node_unlock(&lease);
+        mutex_lock(&lane->compactor->lock);
+    }
     watch->sweeper_count--;
     lane->sweep_count++;
     condition_broadcast(&lane->compactor->swept);

@@ -10,6 +10,7 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "catalog/shared.h"
 #include "connector/external/registry/registry.h"
 #include "connector/file/root.h"
 #include "engine/access/accounts.h"
@@ -18,6 +19,7 @@
 #include "engine/define/upkeep.h"
 #include "engine/monitor/activity.h"
 #include "engine/monitor/log_file.h"
+#include "engine/node.h"
 #include "engine/session.h"
 #include "engine/state.h"
 #include "engine/statement/routine_load.h"
@@ -27,6 +29,8 @@
 #include "io/remote/disk_cache.h"
 #include "io/remote/http.h"
 #include "load/routine/jobs.h"
+#include "table/cluster/cluster.h"
+#include "table/loan.h"
 #include "table/store.h"
 
 #include <stdbool.h>
@@ -53,14 +57,21 @@ static void trim_memory(void *context) {
 }
 
 static void maintain_store(void *context) {
-    store_maintain(((Engine *)context)->store);
-    jobs_tidy(((Engine *)context)->jobs);
-    definitions_upkeep(context, clock_wall_us());
-    views_drop_orphans(((Engine *)context)->views);
+    Engine *engine = context;
+    store_end_loans(engine->store, clock_wall_us());
+    jobs_tidy(engine->jobs);
+    if (engine_is_leader(engine)) {
+        store_maintain(engine->store);
+        definitions_upkeep(engine, clock_wall_us());
+        views_drop_orphans(engine->views);
+    }
 }
 
 static void run_schedules(void *context) {
-    views_tick(((Engine *)context)->views, clock_wall_us());
+    Engine *engine = context;
+    if (engine_is_leader(engine)) {
+        views_tick(engine->views, clock_wall_us());
+    }
 }
 
 static const Chore chores[] = {
@@ -96,6 +107,18 @@ static void settle_options(EngineOptions *options, Arena *arena) {
     }
 }
 
+MUST_CHECK static Status open_store(Engine *engine) {
+    const EngineOptions *options = &engine->options;
+    const FileSystem *files = options->files != NULL ? options->files : &local_file_system;
+    if (options->catalog_url != NULL) {
+        return node_open(engine, files);
+    }
+    TRY(store_open_on(files, options->data_directory, &engine->process, &engine->store));
+    engine->disk_cache =
+        disk_cache_create(store_spill_directory(engine->store), options->file_cache_bytes);
+    return OK;
+}
+
 MUST_CHECK static Status start(Engine *engine) {
     const EngineOptions *options = &engine->options;
     engine->started_ns = clock_now_ns();
@@ -104,11 +127,8 @@ MUST_CHECK static Status start(Engine *engine) {
     TRY(variables_override(engine, &options->variables));
     divide_memory(engine, options->memory_limit_bytes);
     TRY(file_root_open(options->file_root, options->is_private, &engine->file_root));
-    const FileSystem *files = options->files != NULL ? options->files : &local_file_system;
-    TRY(store_open_on(files, options->data_directory, &engine->process, &engine->store));
     engine->http_client = http_client_create();
-    engine->disk_cache =
-        disk_cache_create(store_spill_directory(engine->store), options->file_cache_bytes);
+    TRY(open_store(engine));
     engine->catalogs = external_registry_create((RegistryHost){
         .store = engine->store,
         .budget = &engine->process,
@@ -126,6 +146,7 @@ MUST_CHECK static Status start(Engine *engine) {
     engine->compactor = compactor_open(engine);
     engine->views = views_open(engine, options->is_private);
     TRY(jobs_open(routine_load_host(engine), &engine->jobs));
+    TRY(engine->node != NULL ? node_start(engine) : OK);
     TRY(daemon_start(slow_chores, COUNT_OF(slow_chores), engine, &engine->upkeep));
     return daemon_start(chores, COUNT_OF(chores), engine, &engine->daemon);
 }
@@ -145,7 +166,15 @@ Status engine_open(const EngineOptions *options, Engine **out) {
     return OK;
 }
 
+static void end_waits(Engine *engine) {
+    node_cancel(engine->node);
+    if (engine->node != NULL && engine->store != NULL) {
+        store_stop(engine->store);
+    }
+}
+
 void engine_stop(Engine *engine) {
+    end_waits(engine);
     LOCK_GUARD(&engine->lock);
     engine->is_stopping = true;
     for (Session *session = engine->sessions; session != NULL; session = session->next) {
@@ -160,6 +189,8 @@ void engine_close(Engine *engine) {
         return;
     }
     ASSERT(engine->sessions == NULL);
+    end_waits(engine);
+    node_stop(engine->node);
     daemon_stop(engine->daemon);
     daemon_stop(engine->upkeep);
     jobs_close(engine->jobs);
@@ -169,9 +200,10 @@ void engine_close(Engine *engine) {
     pool_close(engine->pool);
     account_book_close(&engine->accounts);
     external_registry_destroy(engine->catalogs);
+    store_close(engine->store);
+    node_close(engine->node);
     http_client_destroy(engine->http_client);
     disk_cache_destroy(engine->disk_cache);
-    store_close(engine->store);
     file_root_free(&engine->file_root);
     log_file_destroy(engine->activity.audit_log);
     log_file_destroy(engine->activity.slow_log);
@@ -183,10 +215,17 @@ Budget *engine_budget(Engine *engine) {
     return &engine->process;
 }
 
+NodeAddress endpoints_address(const Endpoints *endpoints) {
+    return (NodeAddress){.host = endpoints->host,
+                         .mysql_port = endpoints->mysql_port,
+                         .http_port = endpoints->http_port};
+}
+
 void engine_announce(Engine *engine, Endpoints endpoints) {
     engine->endpoints = endpoints;
     engine->options.network.mysql_port = endpoints.mysql_port;
     engine->options.network.http_port = endpoints.http_port;
+    store_set_address(engine->store, endpoints_address(&endpoints));
     jobs_start(engine->jobs);
 }
 

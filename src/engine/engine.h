@@ -4,6 +4,7 @@
 #include "base/budget.h"
 #include "base/settings.h"
 #include "base/status.h"
+#include "catalog/shared.h"
 #include "io/file_system.h"
 #include "table/store.h"
 
@@ -55,6 +56,8 @@ typedef struct Endpoints {
     uint16_t http_port;
     bool requires_tls;
 } Endpoints;
+
+NodeAddress endpoints_address(const Endpoints *endpoints);
 
 typedef struct Engine Engine;
 

@@ -15,6 +15,7 @@
 #include "engine/access/accounts.h"
 #include "engine/engine.h"
 #include "engine/monitor/activity.h"
+#include "engine/node.h"
 #include "engine/state.h"
 #include "engine/statement/statement.h"
 #include "engine/statement/transaction.h"
@@ -47,6 +48,8 @@ MUST_CHECK static Status refuse_if_stopping(const Engine *engine) {
 }
 
 Status session_open(Engine *engine, const Client *client, Session **out) {
+    Status left_to_the_login = engine_catch_up(engine);
+    (void)left_to_the_login;
     LOCK_GUARD(&engine->lock);
     TRY(refuse_if_stopping(engine));
     Session *session = HEAP_NEW(Session);
@@ -122,6 +125,7 @@ static void describe(Session *session, Bytes sql) {
 }
 
 Status session_begin_query(Session *session, Bytes description, Query **out) {
+    TRY(engine_catch_up(session->engine));
     TRY(access_refresh(session));
     Engine *engine = session->engine;
     const Principal *user = session->identity.user;
@@ -144,6 +148,7 @@ Status session_begin_query(Session *session, Bytes description, Query **out) {
         return refuse_if_stopping(engine);
     }
     engine->statement_count++;
+    session->outcome.is_audited = engine->defaults.enable_audit_log;
     session->query = query;
     session->description = description;
     session->since_ns = clock_now_ns();
@@ -172,6 +177,7 @@ void session_end_load(Session *session, TableName table, const LoadReply *reply)
     reply = reply != NULL ? reply : &abandoned;
     bool has_failed = strcmp(reply->status, "Success") != 0;
     session->outcome = (Outcome){.kind = ACTIVITY_LOAD,
+                                 .is_audited = session->outcome.is_audited,
                                  .has_failed = has_failed,
                                  .error = has_failed ? reply->message : NULL,
                                  .written_rows = reply->loaded_rows,

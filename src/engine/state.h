@@ -22,6 +22,7 @@
 #include "sql/lexer.h"
 #include "table/store.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -38,6 +39,7 @@ struct Engine {
     struct HttpClient *http_client;
     struct DiskCache *disk_cache;
     struct ExternalRegistry *catalogs;
+    struct Node *node; /* NULL unless it is in a cluster. */
     Store *store;
     Pool *pool;
     Daemon *daemon;
@@ -47,6 +49,11 @@ struct Engine {
     struct Jobs *jobs;
     int64_t started_ns;
     Endpoints endpoints; /* Set before any session opens. */
+
+    /* So that changes to kept variables reach memory in the order in which they reach the disk. */
+    Mutex variables_lock;
+    Settings kept;                        /* As the catalog has them. That lock guards these. */
+    atomic_uint_fast64_t variables_epoch; /* Of the entries that they were read from. */
 
     /* Guards the rest, and the shared fields of each session. Never held across I/O. */
     Mutex lock;

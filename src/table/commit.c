@@ -10,6 +10,7 @@
 #include "base/thread.h"
 #include "catalog/catalog.h"
 #include "segment/segment.h"
+#include "table/cluster/state.h"
 #include "table/snapshot/definition.h"
 #include "table/snapshot/snapshot.h"
 #include "table/store.h"
@@ -25,7 +26,7 @@ enum {
 };
 
 Commit commit_create(Store *store) {
-    return (Commit){.store = store, .arena = arena_create(NULL)};
+    return (Commit){.store = store, .arena = arena_create(NULL), .tenure = store->tenure};
 }
 
 void commit_free(Commit *commit) {
@@ -55,10 +56,15 @@ void commit_remove(Commit *commit, RecordMatch match, CatalogRecord pattern) {
     add_change(commit, (CatalogChange){.record = pattern, .removes = true, .match = match});
 }
 
+void commit_take_away(Commit *commit, RecordKey key) {
+    add_change(commit, (CatalogChange){.record.key = key, .removes = true, .must_match = true});
+}
+
 /* The store holds no reference through `newest`: it is `current`, or a queued commit has it. */
 Status commit_submit(Commit *commit) {
     Store *store = commit->store;
     LOCK_GUARD(&store->lock);
+    TRY(store_check_tenure(store, commit->tenure));
     LIST_EACH (publication, &commit->publications) {
         if (publication->table->newest != publication->base) {
             return fail(ER_ERROR_ON_WRITE, "The commit before this one could not be written");
@@ -106,28 +112,17 @@ static void settle_segments(Store *store, const Commit *commit, bool is_written)
     }
 }
 
-MUST_CHECK static Status write_commits(Store *store, const Commit *first) {
-    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
-    ChangeList changes = {0};
-    size_t commit_count = 0;
-    for (const Commit *commit = first; commit != NULL; commit = commit->next_queued) {
-        commit_count++;
-        LIST_EACH (change, &commit->changes) {
-            LIST_PUSH(arena, &changes, *change);
-        }
-    }
+MUST_CHECK static Status write_alone(Store *store, const Commit *first, CatalogCommit *batch,
+                                     Arena *arena) {
     LOCK_GUARD(&store->catalog_lock);
     uint64_t reserved_id = store->reserved_id;
     if (store->free_id >= reserved_id) {
         reserved_id = store->free_id + RESERVED_IDS;
         CatalogRecord record = {.key.kind = RECORD_FREE_ID,
                                 .body = bytes_at(&reserved_id, sizeof reserved_id)};
-        LIST_PUSH(arena, &changes, {.record = record});
+        LIST_PUSH(arena, &batch->changes, {.record = record});
     }
-    Status status = store->catalog->back_end->commit(store->catalog, changes.items, changes.count);
-    tally_add(status == OK ? TALLY_COMMITS : TALLY_COMMIT_FAILURES, commit_count);
-    LOG_VERBOSE(LOG_CATALOG, VERBOSE_STEPS, "Wrote %zu changes of %zu commits: %s", changes.count,
-                commit_count, status == OK ? "done" : status_message());
+    Status status = store->catalog->back_end->commit(store->catalog, batch);
     if (status == OK) {
         store->reserved_id = reserved_id;
         end_doubt(store, true);
@@ -135,6 +130,45 @@ MUST_CHECK static Status write_commits(Store *store, const Commit *first) {
     for (const Commit *commit = first; commit != NULL; commit = commit->next_queued) {
         settle_segments(store, commit, status == OK);
     }
+    return status;
+}
+
+/* A node removes no file that a commit may have named. If none did, a sweep will find it. */
+MUST_CHECK static Status write_shared(Store *store, const Commit *first, CatalogCommit *batch,
+                                      Arena *arena) {
+    SegmentList retired = {0};
+    for (const Commit *commit = first; commit != NULL; commit = commit->next_queued) {
+        LIST_EACH (segment, &commit->retired) {
+            LIST_PUSH(arena, &retired, *segment);
+        }
+    }
+    Status status = cluster_commit(store, batch, retired);
+    for (const Commit *commit = first; commit != NULL; commit = commit->next_queued) {
+        LIST_EACH (segment, &commit->added) {
+            bool is_kept = status == OK || commit->keeps_added;
+            segment_set_fate(*segment, is_kept ? FATE_KEPT : FATE_FORGOTTEN);
+        }
+    }
+    LOCK_GUARD(&store->lock);
+    cluster_let_linger(store, status == OK ? retired : (SegmentList){0});
+    return status;
+}
+
+/* They are all of one tenure, as the next begins only when the queue is empty. */
+MUST_CHECK static Status write_commits(Store *store, const Commit *first) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    CatalogCommit batch = {.node_id = first->tenure};
+    size_t commit_count = 0;
+    for (const Commit *commit = first; commit != NULL; commit = commit->next_queued) {
+        commit_count++;
+        LIST_EACH (change, &commit->changes) {
+            LIST_PUSH(arena, &batch.changes, *change);
+        }
+    }
+    Status status = (store->cluster != NULL ? write_shared : write_alone)(store, first, &batch, arena);
+    tally_add(status == OK ? TALLY_COMMITS : TALLY_COMMIT_FAILURES, commit_count);
+    LOG_VERBOSE(LOG_CATALOG, VERBOSE_STEPS, "Wrote %zu changes of %zu commits: %s",
+                batch.changes.count, commit_count, status == OK ? "done" : status_message());
     return status;
 }
 

@@ -22,6 +22,7 @@ typedef struct Publication {
 typedef struct Commit {
     Store *store;
     Arena *arena;
+    uint64_t tenure; /* In which its locks were taken and its files written. */
     ChangeList changes;
     LIST(Publication) publications;
     SegmentList added;
@@ -38,6 +39,8 @@ void commit_free(Commit *commit);
 /* These copy what they are given. */
 void commit_put(Commit *commit, CatalogRecord record);
 void commit_remove(Commit *commit, RecordMatch match, CatalogRecord pattern);
+/* As that for one record, but the commit fails with ER_WRITE_CONFLICT if it is not there. */
+void commit_take_away(Commit *commit, RecordKey key);
 
 /* Queues it. The caller holds the turn of each table that it publishes, and may then let go. After
  * OK, commit_wait() must follow. */

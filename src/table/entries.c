@@ -2,9 +2,12 @@
 
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "catalog/catalog.h"
+#include "table/cluster/state.h" // IWYU pragma: keep
 #include "table/commit.h"
+#include "table/lock.h"
 #include "table/store.h"
 #include "table/store_state.h"
 
@@ -17,8 +20,10 @@ typedef struct Listing {
     EntryList *entries;
 } Listing;
 
-Status store_put_entries(Store *store, const Entry *entries, size_t count) {
+MUST_CHECK static Status put_entries(Store *store, uint64_t tenure, const Entry *entries,
+                                     size_t count) {
     CLEANUP(commit_free) Commit commit = commit_create(store);
+    commit.tenure = tenure;
     for (const Entry *entry = entries; entry < entries + count; entry++) {
         CatalogRecord record = {
             .key = {entry->owner_id, RECORD_ENTRY, .id = entry->kind, .name = entry->name},
@@ -31,6 +36,22 @@ Status store_put_entries(Store *store, const Entry *entries, size_t count) {
         }
     }
     return count > 0 ? commit_run(&commit) : OK;
+}
+
+Status store_put_entries(Store *store, const Entry *entries, size_t count) {
+    return put_entries(store, store->tenure, entries, count);
+}
+
+Status entries_lock(Store *store, EntryKind kind, const Query *query, StoreLock *out) {
+    return store_lock(store, (LockName){kind, LOCK_ENTRIES}, query, out);
+}
+
+Status entries_put_locked(const StoreLock *lock, const Entry *entries, size_t count) {
+    return put_entries(lock->node.store, lock->node.tenure, entries, count);
+}
+
+uint64_t store_entry_epoch(const Store *store, EntryKind kind) {
+    return store->cluster != NULL ? store->cluster->entry_epochs[kind] : 0;
 }
 
 Status store_add_to_history(Store *store, Entry entry, uint64_t number, size_t kept_count) {

@@ -2,7 +2,9 @@
 #pragma once
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/query.h"
 #include "base/status.h"
+#include "table/lock.h"
 #include "table/store.h"
 
 #include <stdbool.h>
@@ -21,6 +23,7 @@ typedef enum EntryKind {
     ENTRY_BACKUP_JOB = 8,
     ENTRY_RESTORE_JOB = 9,
     ENTRY_VIEW_TASK = 10,
+    ENTRY_KIND_END,
 } EntryKind;
 
 typedef struct Entry {
@@ -34,6 +37,12 @@ typedef LIST(Entry) EntryList;
 
 /* Adds, replaces and removes them in one transaction. */
 MUST_CHECK Status store_put_entries(Store *store, const Entry *entries, size_t count);
+/* For a change that depends on the entries of that kind as they are. */
+MUST_CHECK Status entries_lock(Store *store, EntryKind kind, const Query *query, StoreLock *out);
+/* As store_put_entries(), but it fails if the lock has been lost. */
+MUST_CHECK Status entries_put_locked(const StoreLock *lock, const Entry *entries, size_t count);
+/* Rises when another node has changed any of that kind. */
+uint64_t store_entry_epoch(const Store *store, EntryKind kind);
 /* Names the entry by `number`, which orders it among those of its kind and owner, and removes all
  * but the last `kept_count` of the others. */
 MUST_CHECK Status store_add_to_history(Store *store, Entry entry, uint64_t number,

@@ -8,6 +8,7 @@
 #include "base/thread.h"
 #include "catalog/catalog.h"
 #include "table/commit.h"
+#include "table/lock.h"
 #include "table/store.h"
 #include "table/store_state.h"
 
@@ -35,13 +36,13 @@ void *namespace_find_id(const Namespace *space, uint64_t id) {
     return sorted_list_find(&space->by_id, &id, order_by_leading_number);
 }
 
-static void show_name(Namespace *space, Named *named) {
+void namespace_show(Namespace *space, Named *named) {
     if (named->dropped_us == 0) {
         sorted_list_insert(&space->by_name, named->name, order_by_name, named);
     }
 }
 
-static void hide_name(Namespace *space, const Named *named) {
+void namespace_hide(Namespace *space, const Named *named) {
     if (named->dropped_us == 0) {
         sorted_list_remove(&space->by_name, named->name, order_by_name);
     }
@@ -50,14 +51,14 @@ static void hide_name(Namespace *space, const Named *named) {
 void namespace_add(Store *store, Namespace *space, Named *named) {
     LOCK_GUARD(&store->lock);
     sorted_list_insert(&space->by_id, &named->id, order_by_leading_number, named);
-    show_name(space, named);
+    namespace_show(space, named);
     store->definition_epoch++;
 }
 
 void namespace_remove(Store *store, Namespace *space, Named *named) {
     LOCK_GUARD(&store->lock);
     sorted_list_remove(&space->by_id, &named->id, order_by_leading_number);
-    hide_name(space, named);
+    namespace_hide(space, named);
     named->database = NULL;
 }
 
@@ -105,6 +106,20 @@ RecordKey named_key(const Named *named) {
         .owner_id = named->database->named.id, .kind = RECORD_TABLE, .id = named->id};
 }
 
+Status names_lock(Store *store, NodeLock *out) {
+    TRY(node_lock(store, (LockName){.kind = LOCK_NAMES}, NULL, out));
+    mutex_lock(&store->names_lock);
+    /* No tenure begins under that, so what is committed meanwhile is of this one. */
+    return store_check_tenure(store, out->tenure);
+}
+
+void names_unlock(NodeLock *lock) {
+    if (lock->store != NULL) {
+        mutex_unlock(&lock->store->names_lock);
+        node_unlock(lock);
+    }
+}
+
 void commit_put_name(Commit *commit, const Renaming *renaming) {
     size_t length = strlen(renaming->name);
     uint8_t *body = arena_allocate(commit->arena, sizeof(int64_t) + length + 1);
@@ -124,17 +139,30 @@ Status store_rename(Store *store, const Renaming *renamings, size_t count) {
     TRY(commit_run(&commit));
     LOCK_GUARD(&store->lock);
     for (size_t index = 0; index < count; index++) {
-        hide_name(namespace_of(store, renamings[index].named), renamings[index].named);
+        namespace_hide(namespace_of(store, renamings[index].named), renamings[index].named);
     }
     for (size_t index = 0; index < count; index++) {
         Named *named = renamings[index].named;
         free(named->name);
         named->name = heap_copy_text(names[index]);
         named->dropped_us = renamings[index].dropped_us;
-        show_name(namespace_of(store, named), named);
+        namespace_show(namespace_of(store, named), named);
     }
     store->definition_epoch++;
     return OK;
+}
+
+Named *named_create(uint64_t id, const char *name, int64_t dropped_us, Database *database) {
+    Named *named = NULL;
+    if (database != NULL) {
+        named = &table_create(id, name)->named;
+    } else {
+        named = &HEAP_NEW(Database)->named;
+        *named = (Named){.id = id, .name = heap_copy_text(name)};
+    }
+    named->dropped_us = dropped_us;
+    named->database = database;
+    return named;
 }
 
 MUST_CHECK static Status visit_name(void *context, const CatalogRecord *record) {
@@ -147,15 +175,7 @@ MUST_CHECK static Status visit_name(void *context, const CatalogRecord *record) 
         (dropped_us == 0 && store_check_free_name(listing->store, listing->database, name) != OK)) {
         return fail(ER_TABLE_CORRUPT, "The record of [%s] in the catalog is damaged", name);
     }
-    Named *named = NULL;
-    if (listing->database != NULL) {
-        named = &table_create(record->key.id, name)->named;
-    } else {
-        named = &HEAP_NEW(Database)->named;
-        *named = (Named){.id = record->key.id, .name = heap_copy_text(name)};
-    }
-    named->dropped_us = dropped_us;
-    named->database = listing->database;
+    Named *named = named_create(record->key.id, name, dropped_us, listing->database);
     namespace_add(listing->store, namespace_of(listing->store, named), named);
     return OK;
 }
@@ -217,15 +237,18 @@ Status store_list_tables(Store *store, const char *database_name, Arena *arena, 
     return OK;
 }
 
+Table *store_find_any_table(const Store *store, uint64_t id) {
+    Table *table = NULL;
+    for (size_t index = 0; table == NULL && index < store->databases.by_id.count; index++) {
+        const Database *database = store->databases.by_id.items[index];
+        table = namespace_find_id(&database->tables, id);
+    }
+    return table;
+}
+
 bool store_has_table(Store *store, uint64_t id) {
     LOCK_GUARD(&store->lock);
-    for (size_t index = 0; index < store->databases.by_id.count; index++) {
-        const Database *database = store->databases.by_id.items[index];
-        if (namespace_find_id(&database->tables, id) != NULL) {
-            return true;
-        }
-    }
-    return false;
+    return store_find_any_table(store, id) != NULL;
 }
 
 IdList store_list_materialized(Store *store, Arena *arena) {
@@ -249,21 +272,28 @@ MUST_CHECK static Status note_found(void *is_found, const CatalogRecord *record)
     return OK;
 }
 
-Status store_list_upkept(Store *store, Arena *arena, TableNameList *out) {
-    *out = (TableNameList){0};
-    LOCK_GUARD(&store->names_lock);
+static IdList list_table_ids(Store *store, Arena *arena) {
+    IdList ids = {0};
+    LOCK_GUARD(&store->lock);
     for (size_t index = 0; index < store->databases.by_name.count; index++) {
         const Database *database = store->databases.by_name.items[index];
         for (size_t other = 0; other < database->tables.by_name.count; other++) {
-            const Named *table = database->tables.by_name.items[other];
-            RecordKey key = {.owner_id = table->id, .kind = RECORD_UPKEEP};
-            bool is_upkept = false;
-            TRY(store_look_up(store, MATCH_KEY, key, note_found, &is_upkept));
-            if (is_upkept) {
-                LIST_PUSH(arena, out,
-                          {arena_text(arena, bytes_of(database->named.name)),
-                           arena_text(arena, bytes_of(table->name))});
-            }
+            LIST_PUSH(arena, &ids, ((const Named *)database->tables.by_name.items[other])->id);
+        }
+    }
+    return ids;
+}
+
+Status store_list_upkept(Store *store, Arena *arena, TableNameList *out) {
+    *out = (TableNameList){0};
+    IdList ids = list_table_ids(store, arena);
+    LIST_EACH (id, &ids) {
+        RecordKey key = {.owner_id = *id, .kind = RECORD_UPKEEP};
+        bool is_upkept = false;
+        TableName name;
+        TRY(store_look_up(store, MATCH_KEY, key, note_found, &is_upkept));
+        if (is_upkept && store_table_name(store, *id, arena, &name) == OK) {
+            LIST_PUSH(arena, out, name);
         }
     }
     return OK;
@@ -290,7 +320,7 @@ Status store_database_name(Store *store, uint64_t id, Arena *arena, const char *
 }
 
 Status store_create_database(Store *store, const char *name, bool if_not_exists) {
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     Status status = store_check_free_name(store, NULL, name);
     if (status != OK) {
         return if_not_exists ? OK : status;
@@ -306,7 +336,7 @@ Status store_create_database(Store *store, const char *name, bool if_not_exists)
 }
 
 Status store_rename_database(Store *store, const char *name, const char *new_name) {
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     Database *database = NULL;
     TRY(store_database_named(store, name, &database));
     TRY(store_check_free_name(store, NULL, new_name));
@@ -315,7 +345,7 @@ Status store_rename_database(Store *store, const char *name, const char *new_nam
 
 MUST_CHECK static Status rename_table(Store *store, TableName name, const char *new_name,
                                       Table **out) {
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     TRY(store_table_named(store, name, out));
     (*out)->reference_count++;
     TRY(store_check_free_name(store, (*out)->named.database, new_name));

@@ -13,6 +13,7 @@
 #include "catalog/partition.h"
 #include "catalog/schema.h"
 #include "table/commit.h"
+#include "table/lock.h"
 #include "table/names.h"
 #include "table/snapshot/definition.h"
 #include "table/snapshot/snapshot.h"
@@ -53,12 +54,14 @@ static void remove_records(Commit *commit, const Named *named) {
 }
 
 /* `last` is NULL if the table cannot be read; its files are then orphans to the next start. */
-MUST_CHECK static Status remove_table(Store *store, Table *table, const Snapshot *last) {
-    LOCK_GUARD(&store->names_lock);
+MUST_CHECK static Status remove_table(Store *store, Table *table, const Snapshot *last,
+                                      const NodeLock *lock) {
+    NAMES_GUARD(store);
     if (table->named.database == NULL) {
         return OK;
     }
     CLEANUP(commit_free) Commit commit = commit_create(store);
+    commit.tenure = lock->tenure;
     remove_records(&commit, &table->named);
     if (last != NULL) {
         snapshot_list_segments(last, commit.arena, &commit.retired);
@@ -71,10 +74,11 @@ MUST_CHECK static Status remove_table(Store *store, Table *table, const Snapshot
 
 MUST_CHECK static Status purge_table(Store *store, const Query *query, Table *table) {
     bool is_readable = table_load(store, table) == OK;
-    TRY(table_take_turn(store, table, query));
+    CLEANUP(node_unlock) NodeLock lock = {0};
+    TRY(table_lock(store, table, query, &lock));
     CLEANUP(snapshot_cleanup)
     Snapshot *last = is_readable ? table_newest(store, table, true) : NULL;
-    Status status = remove_table(store, table, last);
+    Status status = remove_table(store, table, last, &lock);
     table_end_turn(store, table);
     return status;
 }
@@ -90,7 +94,7 @@ MUST_CHECK static Status doom_if_expired(Store *store, const Expiry *expiry, Nam
 
 MUST_CHECK static Status list_doomed(Store *store, const Expiry *expiry, Arena *arena,
                                      TableList *out) {
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     for (size_t index = 0; index < store->databases.by_id.count; index++) {
         Database *database = store->databases.by_id.items[index];
         TRY(doom_if_expired(store, expiry, &database->named));
@@ -107,7 +111,7 @@ MUST_CHECK static Status list_doomed(Store *store, const Expiry *expiry, Arena *
 }
 
 MUST_CHECK static Status remove_doomed_databases(Store *store) {
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     for (size_t index = store->databases.by_id.count; index-- > 0;) {
         Database *database = store->databases.by_id.items[index];
         if (database->named.dropped_us == DROPPED_FOR_GOOD && database->tables.by_id.count == 0) {
@@ -188,7 +192,7 @@ static int64_t drop_time(DropOptions options) {
 }
 
 MUST_CHECK static Status bin_database(Store *store, const char *name, DropOptions options) {
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     Database *database = NULL;
     if (store_database_named(store, name, &database) != OK) {
         return options.if_exists ? OK : ER_DB_DROP_EXISTS;
@@ -205,7 +209,7 @@ Status store_drop_database(Store *store, const char *name, DropOptions options) 
 }
 
 MUST_CHECK static Status bin_table(Store *store, TableName name, DropOptions options) {
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     Table *table = NULL;
     Status status = store_table_named(store, name, &table);
     if (status == ER_NO_SUCH_TABLE) {
@@ -231,7 +235,7 @@ Status store_drop_table(Store *store, TableName name, DropOptions options) {
 
 MUST_CHECK static Status exchange_names(Store *store, TableName name, const char *replacement,
                                         int64_t dropped_us, Arena *arena, TableList *out) {
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     Table *replaced = NULL;
     Table *successor = NULL;
     TRY(store_table_named(store, name, &replaced));
@@ -283,7 +287,7 @@ MUST_CHECK static Status recover(Store *store, Named *named, const char *new_nam
 }
 
 Status store_recover_database(Store *store, const char *name, uint64_t id, const char *new_name) {
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     Named *named = find_recoverable(&store->databases, name, id);
     if (named == NULL) {
         return fail(ER_BAD_DB, "The recycle bin has no database [%s]", name);
@@ -293,7 +297,7 @@ Status store_recover_database(Store *store, const char *name, uint64_t id, const
 
 MUST_CHECK static Status recover_table(Store *store, TableName name, uint64_t id,
                                        const char *new_name, Table **out) {
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     Database *database = NULL;
     TRY(store_database_named(store, name.database, &database));
     *out = (Table *)find_recoverable(&database->tables, name.name, id);

@@ -16,7 +16,9 @@
 #include "io/page_cache.h"
 #include "io/shelf.h"
 #include "segment/segment.h"
+#include "table/cluster/state.h"
 #include "table/commit.h"
+#include "table/loan.h"
 #include "table/names.h"
 #include "table/store_state.h"
 #include "table/write/prepared.h"
@@ -35,7 +37,19 @@ typedef struct Opening {
 } Opening;
 
 uint64_t store_new_id(Store *store) {
-    return store->free_id++;
+    return store->cluster != NULL ? cluster_new_id(store) : store->free_id++;
+}
+
+uint64_t store_new_segment_id(Store *store) {
+    return store->cluster != NULL ? cluster_new_segment_id(store) : store_new_id(store);
+}
+
+Status store_check_tenure(const Store *store, uint64_t tenure) {
+    if (tenure == 0 || tenure != store->tenure) {
+        return fail(ER_FOREIGN_SOURCE, "This node lost its lease or its catalog in PostgreSQL during "
+                                       "the write, of which nothing was committed");
+    }
+    return OK;
 }
 
 Status store_look_up(Store *store, RecordMatch match, RecordKey key, CatalogVisitor visit,
@@ -167,20 +181,35 @@ MUST_CHECK static Status open_directory(Store *store, const char *directory) {
     return clear_spill_directory(store, arena);
 }
 
-Status store_open_on(const FileSystem *files, const char *directory, Budget *budget, Store **out) {
+Status store_take_directory(Store *store, const char *directory) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    Opening opening = {.store = store, .arena = arena};
+    LIST_PUSH(arena, &opening.file_ids, 0);
+    TRY(lock_directory(store, directory));
+    TRY(remove_stray_sidecars(&opening));
+    return clear_spill_directory(store, arena);
+}
+
+Store *store_create(const FileSystem *files, const char *directory, Budget *budget) {
     Arena *arena = arena_create(NULL);
     Store *store = ARENA_NEW(arena, Store);
     store->arena = arena;
+    store->tenure = 1;
     store->spill_directory = arena_printf(arena, "%s/spill", directory);
     store->home = (SegmentHome){
-        .shelf = shelf_in_directory(files, arena_printf(arena, "%s/segments", directory),
-                                    NAMED_AT_ONCE, arena),
         .files = files,
         .sidecar_directory = arena_printf(arena, "%s/sidecars", directory),
         .cache = page_cache_create(budget),
         .mappings = mapping_cache_create(files, mapping_default_limit()),
         .budget = budget,
     };
+    return store;
+}
+
+Status store_open_on(const FileSystem *files, const char *directory, Budget *budget, Store **out) {
+    Store *store = store_create(files, directory, budget);
+    store->home.shelf = shelf_in_directory(
+        files, arena_printf(store->arena, "%s/segments", directory), NAMED_AT_ONCE, store->arena);
     Status status = open_directory(store, directory);
     if (status != OK) {
         store_close(store);
@@ -194,9 +223,18 @@ Status store_open(const char *directory, Budget *budget, Store **out) {
     return store_open_on(&local_file_system, directory, budget, out);
 }
 
+void store_stop(Store *store) {
+    store->is_stopping = true;
+}
+
 void store_close(Store *store) {
     if (store == NULL) {
         return;
+    }
+    store_end_loans(store, INT64_MAX);
+    sorted_list_free(&store->loans);
+    if (store->cluster != NULL) {
+        cluster_close(store);
     }
     store_forget_names(store);
     commit_forget_doubtful(store);

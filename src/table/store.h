@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
+#include "catalog/catalog.h"
 #include "catalog/partition.h"
 #include "catalog/schema.h"
 #include "io/file_system.h"
@@ -34,6 +35,8 @@ MUST_CHECK Status store_open(const char *directory, Budget *budget, Store **out)
 /* The same on any file system. */
 MUST_CHECK Status store_open_on(const FileSystem *files, const char *directory, Budget *budget,
                                 Store **out);
+/* Ends the waits for other nodes, now and from now on. */
+void store_stop(Store *store);
 /* Nothing may be pinned. Accepts NULL. */
 void store_close(Store *store);
 /* A directory for files that die with the process. */
@@ -41,7 +44,8 @@ const char *store_spill_directory(const Store *store);
 /* Periodic work: forgets expired labels. */
 void store_maintain(Store *store);
 /* To be told, on the committing thread, of each commit that has added or deleted rows in a table.
- * `rowset_count` is the most that any partition it touched now has. Set before any write. */
+ * `rowset_count` is the most that any partition it touched now has. It is told of other nodes'
+ * commits too, later and with no query. Set before any write. */
 typedef void CommitListener(void *context, const Query *query, uint64_t table_id,
                             size_t rowset_count);
 void store_set_listener(Store *store, CommitListener *listener, void *context);
@@ -112,8 +116,6 @@ MUST_CHECK Status store_alter_table(Store *store, Query *query, TableName name, 
 
 /* For materialized views. */
 
-typedef LIST(uint64_t) IdList;
-
 /* Whether it exists, even if only in the recycle bin. */
 bool store_has_table(Store *store, uint64_t id);
 IdList store_list_materialized(Store *store, Arena *arena);
@@ -128,6 +130,8 @@ typedef struct CommitFollower {
     MUST_CHECK Status (*join)(void *context, struct Transaction *transaction, Snapshot *next);
     /* Likewise, once the commit is on disk. `base` is NULL for a new table. */
     void (*hear)(void *context, const Snapshot *base, Snapshot *next);
+    /* Some time after other nodes' commits. Both snapshots are NULL if it was not in memory. */
+    void (*overhear)(void *context, uint64_t table_id, const Snapshot *base, Snapshot *next);
     void *context;
 } CommitFollower;
 

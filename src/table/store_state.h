@@ -1,8 +1,10 @@
 /* The inside of a store, shared by the files of this room alone.
  *
- * Locks are taken in this order: tables' turns by id, `names_lock`, `catalog_lock`, `lock`. */
+ * Locks are taken in this order: tables' turns by id, each before its lock of lock.h; the lock on
+ * names; a cluster's `round_lock`; `names_lock`, `catalog_lock`, `lock`. */
 #pragma once
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/query.h"
 #include "base/sorted_list.h"
 #include "base/status.h"
@@ -10,6 +12,7 @@
 #include "catalog/catalog.h"
 #include "io/file_system.h"
 #include "segment/segment.h"
+#include "table/lock.h"
 #include "table/store.h"
 
 #include <stdatomic.h>
@@ -19,6 +22,8 @@
 enum {
     DROPPED_FOR_GOOD = 1 /* As a `dropped_us`: it cannot be recovered, and is due to be purged. */
 };
+
+typedef struct Cluster Cluster;
 
 /* How a database or a table is known. It takes `names_lock` and `lock` to change one, and either to
  * look. */
@@ -61,6 +66,11 @@ struct Store {
     const char *spill_directory;
     File *lock_file;
     SegmentHome home;
+    Cluster *cluster; /* NULL if it stands alone. */
+    /* Names the time for which locks and uploads have been valid. For a node it is its id, and zero
+     * while it may have lost that. Otherwise it never changes. */
+    atomic_uint_fast64_t tenure;
+    atomic_bool is_stopping;
     atomic_uint_fast64_t free_id;
     atomic_int_fast64_t next_expiry_ns;
     CommitListener *listener;
@@ -85,10 +95,18 @@ struct Store {
     Condition flushed;
     SortedList held_locks; /* See lock.h. */
     Condition unlocked;
+    SortedList loans;
 };
 
-/* Of anything. Never zero, and never the same twice. */
+/* It has no catalog and no shelf yet. */
+Store *store_create(const FileSystem *files, const char *directory, Budget *budget);
+/* For a node: locks the directory, and clears it. */
+MUST_CHECK Status store_take_directory(Store *store, const char *directory);
+/* Fails unless it is the present one. */
+MUST_CHECK Status store_check_tenure(const Store *store, uint64_t tenure);
+/* These are never zero, and never the same twice. The first is for all but segments. */
 uint64_t store_new_id(Store *store);
+uint64_t store_new_segment_id(Store *store);
 /* Takes `catalog_lock`. */
 MUST_CHECK Status store_look_up(Store *store, RecordMatch match, RecordKey key,
                                 CatalogVisitor visit, void *context);
@@ -100,6 +118,8 @@ void *namespace_find(const Namespace *space, const char *name);
 void *namespace_find_id(const Namespace *space, uint64_t id);
 MUST_CHECK Status store_database_named(const Store *store, const char *name, Database **out);
 MUST_CHECK Status store_table_named(const Store *store, TableName name, Table **out);
+/* Even one in the recycle bin, or NULL. */
+Table *store_find_any_table(const Store *store, uint64_t id);
 /* Whether neither it nor its database has been dropped. */
 bool table_is_reachable(const Table *table);
 /* These two take `lock` themselves. */
@@ -119,6 +139,8 @@ MUST_CHECK Status store_open_table_id(Store *store, uint64_t id, Table **out);
 MUST_CHECK Status table_load(Store *store, Table *table);
 /* `query` may be NULL, and then nothing cancels the wait. */
 MUST_CHECK Status table_take_turn(Store *store, Table *table, const Query *query);
+/* The same, and then its lock, which is to be kept until the commit has ended. */
+MUST_CHECK Status table_lock(Store *store, Table *table, const Query *query, NodeLock *out);
 void table_end_turn(Store *store, Table *table);
 /* For the holder of the turn to release. If `is_durable`, it first waits for commits on their way.
  */

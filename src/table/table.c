@@ -11,6 +11,8 @@
 #include "catalog/partition.h"
 #include "catalog/schema.h"
 #include "segment/segment.h"
+#include "table/cluster/state.h"
+#include "table/lock.h"
 #include "table/snapshot/builder.h"
 #include "table/snapshot/definition.h"
 #include "table/snapshot/snapshot.h"
@@ -56,6 +58,15 @@ Status table_take_turn(Store *store, Table *table, const Query *query) {
     return OK;
 }
 
+Status table_lock(Store *store, Table *table, const Query *query, NodeLock *out) {
+    TRY(table_take_turn(store, table, query));
+    Status status = node_lock(store, (LockName){table->named.id, LOCK_TABLE}, query, out);
+    if (status != OK) {
+        table_end_turn(store, table);
+    }
+    return status;
+}
+
 void table_end_turn(Store *store, Table *table) {
     LOCK_GUARD(&store->lock);
     table->is_turn_taken = false;
@@ -80,14 +91,23 @@ static bool is_loaded(Store *store, const Table *table) {
     return table->current != NULL;
 }
 
-/* For the holder of the turn, when no commit is on its way. Takes over the caller's reference. */
-static void set_current(Store *store, Table *table, Snapshot *snapshot) {
+/* For the holder of the turn, when no commit is on its way. Takes over the caller's reference. A
+ * node that has lost its lease may have been given a newer snapshot than `base`. */
+static void set_current(Store *store, Table *table, const Snapshot *base, Snapshot *snapshot) {
     mutex_lock(&store->lock);
-    Snapshot *replaced = table->current;
-    table->current = snapshot;
-    table->newest = snapshot;
+    Snapshot *unused = snapshot;
+    if (table->current == base) {
+        unused = table->current;
+        table->current = snapshot;
+        table->newest = snapshot;
+    }
     mutex_unlock(&store->lock);
-    snapshot_release(replaced);
+    snapshot_release(unused);
+}
+
+MUST_CHECK static Status read_shared_table(Store *store, const Table *table) {
+    TRY(cluster_load_table(store, table));
+    return is_loaded(store, table) ? OK : fail(ER_NO_SUCH_TABLE, "The table has been dropped");
 }
 
 MUST_CHECK static Status read_table(Store *store, Table *table) {
@@ -100,7 +120,7 @@ MUST_CHECK static Status read_table(Store *store, Table *table) {
                       builder));
     TRY(snapshot_builder_finish(builder, &built));
     table->next_number = built.next_number;
-    set_current(store, table, snapshot_retain(built.snapshot));
+    set_current(store, table, NULL, snapshot_retain(built.snapshot));
     return OK;
 }
 
@@ -116,7 +136,8 @@ Status table_load(Store *store, Table *table) {
     if (!must_read) {
         return OK;
     }
-    Status status = read_table(store, table);
+    Status status =
+        store->cluster != NULL ? read_shared_table(store, table) : read_table(store, table);
     table_end_turn(store, table);
     return status;
 }
@@ -134,17 +155,20 @@ MUST_CHECK static Status rename_partition(Store *store, Table *table) {
     Snapshot *next = snapshot_derive(base, definition, &store->home);
     definition_release(definition);
     snapshot_seal(next);
-    set_current(store, table, next);
+    set_current(store, table, base, next);
     return OK;
 }
 
 void table_name_partition(Store *store, Table *table) {
-    Status status = table_take_turn(store, table, NULL);
-    ASSERT(status == OK);
-    if (is_loaded(store, table) && rename_partition(store, table) != OK) {
+    CLEANUP(node_unlock) NodeLock lock = {0};
+    Status status = table_lock(store, table, NULL, &lock);
+    if (status == OK) {
+        status = is_loaded(store, table) ? rename_partition(store, table) : OK;
+        table_end_turn(store, table);
+    }
+    if (status != OK) {
         LOG_WARNING(LOG_TABLE, "A partition keeps its table's old name: %s", status_message());
     }
-    table_end_turn(store, table);
 }
 
 MUST_CHECK static Status retain_named(Store *store, TableName name, Table **out) {

@@ -52,10 +52,15 @@ static void remove_at(Baselines *baselines, size_t index) {
     free(baseline);
 }
 
-void baselines_free(Baselines *baselines) {
+void baselines_forget_all(Baselines *baselines) {
+    LOCK_GUARD(&baselines->lock);
     while (baselines->held.count > 0) {
         remove_at(baselines, baselines->held.count - 1);
     }
+}
+
+void baselines_free(Baselines *baselines) {
+    baselines_forget_all(baselines);
     sorted_list_free(&baselines->held);
 }
 

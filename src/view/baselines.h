@@ -27,6 +27,7 @@ void baselines_offer(Baselines *baselines, uint64_t view_id, const ViewRecord *r
                      Snapshot *const *now);
 /* Lets go of all that is held for the view, but for the record with that stamp or a later one. */
 void baselines_forget(Baselines *baselines, uint64_t view_id, uint64_t stamp);
+void baselines_forget_all(Baselines *baselines);
 /* Moves them to a table's new segments where its rows are the same, and gives up any that keep too
  * many old ones on disk. */
 void baselines_follow(Baselines *baselines, const Snapshot *table);

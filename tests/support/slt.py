@@ -13,6 +13,7 @@ and $TODAY or $TODAY-3 for a date. In a body, <TAB>, <CR>, <LF> and <xNN> stand 
 """
 
 import math
+import http.client
 import re
 import time
 from dataclasses import dataclass
@@ -122,6 +123,14 @@ class Script:
             cursor.execute(sql)
             types = [column[1] for column in cursor.description or ()]
             return [[cell_text(cell) for cell in row] for row in cursor.fetchall()], types
+
+    def faults_of(self, record, path):
+        """Checks a record of any kind, and gives what is wrong with it in a list."""
+        try:
+            getattr(self, record.kind)(record)
+        except (Mismatch, pymysql.MySQLError, http.client.HTTPException, OSError) as why:
+            return [f"{path}:{record.line}: {record.sql[:300]}\n    {why}"]
+        return []
 
     def statement(self, record):
         outcome, _, pattern = record.argument.partition(" ")

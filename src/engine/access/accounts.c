@@ -8,6 +8,7 @@
 #include "engine/access/principal_codec.h"
 #include "sql/privilege.h"
 #include "table/entries.h"
+#include "table/lock.h"
 #include "table/store.h"
 
 #include <fnmatch.h>
@@ -187,7 +188,14 @@ void accounts_release(Accounts **accounts) {
     *accounts = NULL;
 }
 
-Status accounts_publish(Accounts *accounts, Store *store, AccountBook *book) {
+static void set_current(AccountBook *book, Accounts *accounts) {
+    atomic_fetch_add(&accounts->reference_count, 1);
+    LOCK_GUARD(&book->lock);
+    accounts_release(&book->current);
+    book->current = accounts;
+}
+
+Status accounts_publish(Accounts *accounts, const StoreLock *lock, AccountBook *book) {
     EntryList entries = {0};
     size_t kept_count = 0;
     LIST_EACH (principal, &accounts->principals) {
@@ -202,16 +210,33 @@ Status accounts_publish(Accounts *accounts, Store *store, AccountBook *book) {
     if (entries.count == 0) {
         return OK;
     }
-    TRY(store_put_entries(store, entries.items, entries.count));
-    atomic_fetch_add(&accounts->reference_count, 1);
-    LOCK_GUARD(&book->lock);
-    accounts_release(&book->current);
-    book->current = accounts;
+    TRY(entries_put_locked(lock, entries.items, entries.count));
+    set_current(book, accounts);
     return OK;
 }
 
+static uint64_t epoch_of(const Store *store) {
+    return store_entry_epoch(store, ENTRY_USER) + store_entry_epoch(store, ENTRY_ROLE);
+}
+
 Status account_book_open(AccountBook *book, Store *store) {
+    book->epoch = epoch_of(store);
     return accounts_load(store, &book->current);
+}
+
+Status account_book_follow(AccountBook *book, Store *store) {
+    if (book->epoch == epoch_of(store)) {
+        return OK;
+    }
+    LOCK_GUARD(&book->edit_lock);
+    uint64_t epoch = epoch_of(store);
+    if (book->epoch != epoch) {
+        CLEANUP(accounts_release) Accounts *accounts = NULL;
+        TRY(accounts_load(store, &accounts));
+        set_current(book, accounts);
+        book->epoch = epoch;
+    }
+    return OK;
 }
 
 void account_book_close(AccountBook *book) {

@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "engine/access/password.h"
 #include "sql/privilege.h"
+#include "table/lock.h"
 #include "table/store.h"
 
 #include <stdatomic.h>
@@ -47,11 +48,14 @@ typedef struct Accounts {
 typedef struct AccountBook {
     Mutex edit_lock; /* Held from accounts_load() to accounts_publish(). Taken before `lock`. */
     bool root_needs_password; /* Guarded by `edit_lock`. */
+    atomic_uint_fast64_t epoch; /* Of the entries that `current` was read from. */
     Mutex lock;               /* Guards `current`. Nothing is taken under it. */
     Accounts *current;
 } AccountBook;
 
 MUST_CHECK Status account_book_open(AccountBook *book, Store *store);
+/* Reads them again if another node has changed them. */
+MUST_CHECK Status account_book_follow(AccountBook *book, Store *store);
 void account_book_close(AccountBook *book);
 /* The caller releases them. */
 Accounts *account_book_read(AccountBook *book);
@@ -60,7 +64,7 @@ Accounts *account_book_read(AccountBook *book);
  * also after a failure. */
 MUST_CHECK Status accounts_load(Store *store, Accounts **out);
 /* Stores the changed and the removed principals in one transaction. */
-MUST_CHECK Status accounts_publish(Accounts *accounts, Store *store, AccountBook *book);
+MUST_CHECK Status accounts_publish(Accounts *accounts, const StoreLock *lock, AccountBook *book);
 /* Accepts a pointer to NULL. */
 void accounts_release(Accounts **accounts);
 

@@ -20,6 +20,8 @@
 #include "sql/ast_statement.h"
 #include "sql/privilege.h"
 #include "table/store.h"
+#include "table/entries.h"
+#include "table/lock.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -278,6 +280,9 @@ Status run_access(Statement *statement) {
     }
     Session *session = statement->session;
     AccountBook *book = &session->engine->accounts;
+    CLEANUP(store_unlock) StoreLock lock = {0};
+    TRY(entries_lock(statement->store, ENTRY_USER, statement->query, &lock));
+    TRY(account_book_follow(book, statement->store));
     LOCK_GUARD(&book->edit_lock);
     /* It may have lost a privilege while it waited for the lock. */
     TRY(access_refresh(session));
@@ -290,7 +295,7 @@ Status run_access(Statement *statement) {
     }
     edit.subject = accounts_find(accounts, edit.name.name, edit.name.host);
     TRY(editors[ast->kind](&edit));
-    TRY(accounts_publish(accounts, statement->store, book));
+    TRY(accounts_publish(accounts, &lock, book));
     if (edit.subject != NULL && (edit.subject->is_changed || edit.subject->is_removed)) {
         Arena *arena = statement->query->arena;
         LOG_VERBOSE(LOG_ENGINE, VERBOSE_EVENTS, "%s has %s %s", principal_text(user, arena),

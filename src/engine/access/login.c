@@ -9,6 +9,7 @@
 #include "engine/access/password.h"
 #include "engine/engine.h"
 #include "engine/monitor/activity.h"
+#include "engine/node.h"
 #include "engine/session.h"
 #include "engine/state.h"
 
@@ -47,6 +48,7 @@ MUST_CHECK static Status log_in(Session *session, const char *user, const Proof 
 }
 
 Status session_log_in(Session *session, const char *user, const Proof *proof) {
+    TRY(engine_catch_up(session->engine));
     Status status = log_in(session, user, proof);
     return status == OK ? OK : activity_note_refused_login(session, user, status);
 }

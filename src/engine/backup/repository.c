@@ -37,7 +37,7 @@ static Entry entry_of(const char *name) {
     return (Entry){.kind = ENTRY_REPOSITORY, .name = name};
 }
 
-MUST_CHECK static Status save(Store *store, const RepositoryDef *definition) {
+MUST_CHECK static Status save(const StoreLock *lock, const RepositoryDef *definition) {
     CLEANUP(output_free) Output body = {0};
     output_varint(&body, definition->id);
     output_signed(&body, definition->created_us);
@@ -51,7 +51,7 @@ MUST_CHECK static Status save(Store *store, const RepositoryDef *definition) {
     TRY(body.status);
     Entry entry = entry_of(definition->name);
     entry.body = buffer_bytes(&body.buffer);
-    return store_put_entries(store, &entry, 1);
+    return entries_put_locked(lock, &entry, 1);
 }
 
 MUST_CHECK static Status decode(const Entry *entry, Arena *arena, RepositoryDef *out) {
@@ -174,11 +174,6 @@ MUST_CHECK static Status probe(const Statement *statement, const RepositoryDef *
     return repository_list_backups(&repository, (BackupName){0}, statement->query->arena, &names);
 }
 
-MUST_CHECK static Status lock_definitions(const Statement *statement, StoreLock *out) {
-    LockName name = {ENTRY_REPOSITORY, LOCK_ENTRIES};
-    return store_lock(statement->store, name, statement->query, out);
-}
-
 Status repository_create(Statement *statement) {
     const AstBackup *ast = &statement->ast->backup;
     RepositoryDef definition = {.name = ast->repository,
@@ -191,17 +186,17 @@ Status repository_create(Statement *statement) {
     TRY(name_check(NAME_OF_REPOSITORY, definition.name));
     TRY(probe(statement, &definition));
     CLEANUP(store_unlock) StoreLock lock = {0};
-    TRY(lock_definitions(statement, &lock));
+    TRY(entries_lock(statement->store, ENTRY_REPOSITORY, statement->query, &lock));
     RepositoryDef rival;
     Status status = repository_find(statement, definition.name, &rival);
     TRY(status == OK ? fail(ER_DUP_ENTRY, "Repository '%s' already exists", definition.name) : OK);
-    return status == ER_KEY_NOT_FOUND ? save(statement->store, &definition) : status;
+    return status == ER_KEY_NOT_FOUND ? save(&lock, &definition) : status;
 }
 
 Status repository_alter(Statement *statement) {
     const AstBackup *ast = &statement->ast->backup;
     CLEANUP(store_unlock) StoreLock lock = {0};
-    TRY(lock_definitions(statement, &lock));
+    TRY(entries_lock(statement->store, ENTRY_REPOSITORY, statement->query, &lock));
     RepositoryDef definition;
     TRY(repository_find(statement, ast->repository, &definition));
     LIST_EACH (changed, &ast->properties) {
@@ -214,16 +209,16 @@ Status repository_alter(Statement *statement) {
         LIST_PUSH(statement->query->arena, &definition.properties, *changed);
     }
     TRY(probe(statement, &definition));
-    return save(statement->store, &definition);
+    return save(&lock, &definition);
 }
 
 /* Its files stay where they are. */
 Status repository_drop(Statement *statement) {
     CLEANUP(store_unlock) StoreLock lock = {0};
-    TRY(lock_definitions(statement, &lock));
+    TRY(entries_lock(statement->store, ENTRY_REPOSITORY, statement->query, &lock));
     RepositoryDef definition;
     TRY(repository_find(statement, statement->ast->backup.repository, &definition));
     Entry entry = entry_of(definition.name);
     entry.is_removed = true;
-    return store_put_entries(statement->store, &entry, 1);
+    return entries_put_locked(&lock, &entry, 1);
 }

@@ -121,10 +121,11 @@ static uint64_t lag_of(const JobReport *report) {
 
 static void add_jobs(Engine *engine, const char *database, Arena *arena, Series *all) {
     uint64_t database_id = 0;
-    if (store_find_database(engine->store, database, &database_id) != OK) {
+    JobReportList reports;
+    if (store_find_database(engine->store, database, &database_id) != OK ||
+        jobs_list(engine->jobs, database_id, arena, &reports) != OK) {
         return;
     }
-    JobReportList reports = jobs_list(engine->jobs, database_id, arena);
     LIST_EACH (report, &reports) {
         const JobRecord *record = &report->record;
         const uint64_t *counters = record->counters;

@@ -58,7 +58,8 @@ Status routine_loads_find(Statement *statement, const char *database, const char
     Arena *arena = statement->query->arena;
     uint64_t database_id = 0;
     TRY(store_find_database(statement->store, database, &database_id));
-    JobReportList all = jobs_list(statement->session->engine->jobs, database_id, arena);
+    JobReportList all;
+    TRY(jobs_list(statement->session->engine->jobs, database_id, arena, &all));
     *out = (JobReportList){0};
     LIST_EACH (report, &all) {
         const JobRecord *record = &report->record;

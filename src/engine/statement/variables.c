@@ -191,16 +191,15 @@ static const char *kept_name(const SettingDef *setting) {
 }
 
 MUST_CHECK static Status set_default(Engine *engine, const SettingDef *setting, const char *text) {
-    /* So that two statements leave the same value on disk as in memory. */
-    static Mutex order;
     const SettingHook *hook = hook_of(setting);
-    LOCK_GUARD(&order);
+    LOCK_GUARD(&engine->variables_lock);
     if (hook == NULL || !hook->is_passing) {
         Entry entry = {.kind = ENTRY_GLOBAL_SETTING,
                        .name = kept_name(setting),
                        .body = bytes_of(text),
                        .is_removed = strcmp(text, setting->initial) == 0};
         TRY(store_put_entries(engine->store, &entry, 1));
+        TRY(settings_set(&engine->kept, setting, text));
     }
     mutex_lock(&engine->lock);
     Status status = settings_set(&engine->defaults, setting, text);
@@ -208,18 +207,53 @@ MUST_CHECK static Status set_default(Engine *engine, const SettingDef *setting, 
     return status;
 }
 
-Status variables_restore(Engine *engine) {
+MUST_CHECK static Status read_kept(Engine *engine, Settings *settings) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     EntryList entries = {0};
     TRY(store_list_entries(engine->store, ENTRY_GLOBAL_SETTING, 0, arena, &entries));
     LIST_EACH (entry, &entries) {
         const SettingDef *setting = NULL;
         if (settings_find(entry->name, &setting) != OK ||
-            assign(&engine->defaults, setting, arena_text(arena, entry->body)) != OK) {
+            assign(settings, setting, arena_text(arena, entry->body)) != OK) {
             LOG_WARNING(LOG_ENGINE, "A kept variable is passed over: %s", status_message());
         }
     }
     return OK;
+}
+
+/* Only those that have changed in the catalog, so that the node keeps what its flags have set. */
+MUST_CHECK static Status take_up_kept(Engine *engine) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    uint64_t epoch = store_entry_epoch(engine->store, ENTRY_GLOBAL_SETTING);
+    Settings kept;
+    settings_reset(&kept);
+    TRY(read_kept(engine, &kept));
+    size_t count = 0;
+    const SettingDef *all = settings_all(&count);
+    LOCK_GUARD(&engine->lock);
+    for (const SettingDef *setting = all; setting < all + count; setting++) {
+        const char *text = settings_get(&kept, setting, arena);
+        if (setting->access == SETTING_STORED &&
+            strcmp(text, settings_get(&engine->kept, setting, arena)) != 0) {
+            TRY(settings_set(&engine->defaults, setting, text));
+        }
+    }
+    engine->kept = kept;
+    engine->variables_epoch = epoch;
+    return OK;
+}
+
+Status variables_restore(Engine *engine) {
+    settings_reset(&engine->kept);
+    return take_up_kept(engine);
+}
+
+Status variables_follow(Engine *engine) {
+    if (engine->variables_epoch == store_entry_epoch(engine->store, ENTRY_GLOBAL_SETTING)) {
+        return OK;
+    }
+    LOCK_GUARD(&engine->variables_lock);
+    return take_up_kept(engine);
 }
 
 Status variable_check(const SettingDef *setting, const char *text) {

@@ -20,6 +20,8 @@ const char *variable_text(const Statement *statement, const SettingDef *setting,
 MUST_CHECK Status variables_apply_hints(Statement *statement);
 /* Takes up what SET GLOBAL has kept. For an engine that is starting. */
 MUST_CHECK Status variables_restore(Engine *engine);
+/* The same, if another node has changed any. */
+MUST_CHECK Status variables_follow(Engine *engine);
 /* Whether a variable of the whole process could take that value. Changes nothing. */
 MUST_CHECK Status variable_check(const SettingDef *setting, const char *text);
 /* Sets variables of the whole process, until it ends. */

@@ -216,8 +216,9 @@ MUST_CHECK static Status insert(RefreshQueue *queue, Queued model, Query **query
     if (queue->is_stopping) {
         return fail(ER_SERVER_SHUTDOWN, "The server is shutting down");
     }
-    if (model.task.trigger != TRIGGER_MANUAL &&
-        count_waiting(queue, model.task.view_id, false) > 0) {
+    if (sorted_list_find(&queue->tasks, &model.task.id, order_by_leading_number) != NULL ||
+        (model.task.trigger != TRIGGER_MANUAL &&
+         count_waiting(queue, model.task.view_id, false) > 0)) {
         return OK;
     }
     for (Thread **worker = queue->workers; worker < queue->workers + WORKER_COUNT; worker++) {

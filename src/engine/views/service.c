@@ -12,6 +12,7 @@
 #include "connector/external/registry/reach.h"
 #include "engine/admission.h"
 #include "engine/engine.h"
+#include "engine/node.h"
 #include "engine/state.h"
 #include "engine/views/queue.h"
 #include "engine/views/tasks.h"
@@ -34,6 +35,7 @@
 #include "view/registry.h"
 #include "view/survey.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -169,6 +171,33 @@ static bool is_in_step(Store *store, const KnownView *view, Snapshot *owner) {
     return is_same;
 }
 
+/* A synchronous view is mended by the node that has left it behind. The others are the leader's, so
+ * that one node has the rows that they were last computed from. */
+static bool is_to_refresh(ViewService *service, const KnownView *view, Snapshot *own_commit) {
+    if (view->rule.owner_id == 0) {
+        return engine_is_leader(service->engine);
+    }
+    return own_commit != NULL && !is_in_step(service->engine->store, view, own_commit);
+}
+
+static void trigger_readers(ViewService *service, const KnownViews *views, uint64_t table_id,
+                            Snapshot *own_commit) {
+    for (size_t index = 0; index < views->count; index++) {
+        const KnownView *view = views->items[index];
+        const ViewInput *input = known_view_input(view, table_id);
+        if (input != NULL && follows_commits(view) && !is_leaving(service, view->id) &&
+            !view_options_exclude(&view->options, input->table.name) &&
+            is_to_refresh(service, view, own_commit)) {
+            trigger(service, view);
+        }
+    }
+}
+
+static bool changes_answers(const Snapshot *base, const Snapshot *next) {
+    return !snapshot_has_same_rows(base, next) ||
+           !bytes_equal(base->table->stored_schema, next->table->stored_schema);
+}
+
 static void hear_commit(void *context, const Snapshot *base, Snapshot *next) {
     ViewService *service = context;
     CLEANUP(known_views_cleanup) KnownViews *views = registry_retain(&service->registry);
@@ -176,18 +205,27 @@ static void hear_commit(void *context, const Snapshot *base, Snapshot *next) {
         return;
     }
     registry_hear(&service->registry, base, next);
-    if (snapshot_has_same_rows(base, next) &&
-        bytes_equal(base->table->stored_schema, next->table->stored_schema)) {
+    if (changes_answers(base, next)) {
+        trigger_readers(service, views, snapshot_table_id(next), next);
+    }
+}
+
+static void overhear_commit(void *context, uint64_t table_id, const Snapshot *base,
+                            Snapshot *next) {
+    ViewService *service = context;
+    CLEANUP(known_views_cleanup) KnownViews *views = registry_retain(&service->registry);
+    if (views == NULL) {
         return;
     }
-    for (size_t index = 0; index < views->count; index++) {
-        const KnownView *view = views->items[index];
-        const ViewInput *input = known_view_input(view, snapshot_table_id(next));
-        if (input != NULL && follows_commits(view) && !is_leaving(service, view->id) &&
-            !view_options_exclude(&view->options, input->table.name) &&
-            (view->rule.owner_id == 0 || !is_in_step(service->engine->store, view, next))) {
-            trigger(service, view);
-        }
+    registry_hear(&service->registry, base, next);
+    const KnownView *view = known_views_find(views, table_id);
+    if (view != NULL && base != NULL && engine_is_leader(service->engine) &&
+        !bytes_equal(view_record_rule(base->table->view_record),
+                     view_record_rule(next->table->view_record))) {
+        views_catch_up(service, view);
+    }
+    if (base == NULL || changes_answers(base, next)) {
+        trigger_readers(service, views, table_id, NULL);
     }
 }
 
@@ -218,15 +256,26 @@ static int64_t count_runs(const ViewRule *rule, int64_t until_us) {
 
 void views_tick(ViewService *service, int64_t now_us) {
     CLEANUP(known_views_cleanup) KnownViews *views = registry_retain(&service->registry);
+    bool resumes = atomic_exchange(&service->must_resume, false);
     for (size_t index = 0; views != NULL && index < views->count; index++) {
         const KnownView *view = views->items[index];
-        int64_t since_us = service->ticked_us != 0 ? service->ticked_us : resume(service, view);
+        int64_t since_us = resumes ? resume(service, view) : service->ticked_us;
         if (view->rule.trigger == TRIGGER_SCHEDULE && !view->rule.is_paused &&
             count_runs(&view->rule, now_us) > count_runs(&view->rule, since_us)) {
             trigger(service, view);
         }
     }
     service->ticked_us = now_us;
+}
+
+/* A task that a live node has is run twice, which changes nothing the second time. */
+void views_take_over(ViewService *service) {
+    service->opening_stamp = store_new_stamp(service->engine->store);
+    service->must_resume = true;
+}
+
+void views_forget_baselines(ViewService *service) {
+    baselines_forget_all(&service->registry.baselines);
 }
 
 /* A commit that has begun to patch a view holds the turn of the view's table. */
@@ -281,8 +330,8 @@ ViewService *views_open(Engine *engine, bool is_attended) {
     service->registry.budget = &engine->process;
     service->registry.baselines.store = engine->store;
     service->queue = refresh_queue_open(engine);
-    service->opening_stamp = store_new_stamp(engine->store);
-    store_set_follower(engine->store, (CommitFollower){join_commit, hear_commit, service});
+    views_take_over(service);
+    store_set_follower(engine->store, (CommitFollower){join_commit, hear_commit, overhear_commit, service});
     return service;
 }
 

@@ -12,6 +12,7 @@
 #include "view/registry.h"
 #include "view/survey.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -26,7 +27,9 @@ typedef struct ViewService {
     ViewRegistry registry;
     RefreshQueue *queue;
     bool is_attended;       /* No server outlives the user, so statements wait for their tasks. */
-    uint64_t opening_stamp; /* Tasks with lower ids are of an earlier process. */
+    /* Tasks with lower ids are of an earlier process, or perhaps of a node that has gone. */
+    atomic_uint_fast64_t opening_stamp;
+    atomic_bool must_resume; /* Work may have been left undone. */
     int64_t ticked_us;      /* Only views_tick() uses it. */
     Mutex lock;             /* Guards `leaving`. Takes no other lock. */
     LeavingView *leaving;
@@ -39,6 +42,10 @@ void views_stop(ViewService *service);
 void views_close(ViewService *service);
 /* Periodic work. The first call takes up what an earlier process has left undone. */
 void views_tick(ViewService *service, int64_t now_us);
+/* Has the next tick do that again, for what other nodes have left. */
+void views_take_over(ViewService *service);
+/* For a node whose pins have lapsed. */
+void views_forget_baselines(ViewService *service);
 /* Ends the view's refreshes, and drops it. No write to its table fails for that. */
 MUST_CHECK Status views_remove(ViewService *service, Query *query, TableName name,
                                const Snapshot *view, DropOptions options);

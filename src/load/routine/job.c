@@ -11,10 +11,12 @@
 #include "catalog/catalog.h"
 #include "io/output.h"
 #include "load/routine/record.h"
+#include "table/lock.h"
 #include "table/store.h"
 #include "table/write/swap.h"
 #include "table/write/transaction.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,7 +32,7 @@ typedef struct KeptErrorLog {
 struct Job {
     uint64_t id;
     const JobHost *host;
-    Mutex save_lock; /* Held through each commit. Taken before `lock`, and any lock of the store. */
+    atomic_uint_fast64_t epoch; /* Of the swaps, when its record was last read. */
 
     Mutex lock; /* Guards the rest. Never held across I/O. */
     uint64_t version;
@@ -132,15 +134,49 @@ MUST_CHECK static Status encode_next(Job *job, JobRecord *record, Output *body) 
     return body->status;
 }
 
-static void install(Job *job, uint64_t version, Buffer *body) {
+static bool install(Job *job, uint64_t version, Buffer *body) {
     LOCK_GUARD(&job->lock);
+    if (version <= job->version) {
+        return false;
+    }
     buffer_free(&job->body);
     job->body = buffer_take(body);
     job->version = version;
+    return true;
+}
+
+Status job_adopt(Job *job, const CatalogRecord *stored) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    CLEANUP(buffer_free) Buffer body = {0};
+    JobRecord record;
+    TRY(job_record_decode(stored->body, arena, &record));
+    TRY(buffer_append(&body, stored->body.data, stored->body.length));
+    if (install(job, stored->key.version, &body)) {
+        mutex_lock(&job->lock);
+        job->aborted_count = record.counters[COUNTER_ABORTED_TASKS];
+        mutex_unlock(&job->lock);
+        job_interrupt(job, false);
+    }
+    return OK;
+}
+
+MUST_CHECK static Status visit_own(void *job, const CatalogRecord *record) {
+    return job_adopt(job, record);
+}
+
+Status job_follow(Job *job) {
+    Store *store = job->host->store;
+    uint64_t epoch = store_swap_epoch(store);
+    TRY(epoch != job->epoch ? store_read_record(store, RECORD_ROUTINE_LOAD, job->id, visit_own, job)
+                            : OK);
+    job->epoch = epoch;
+    return OK;
 }
 
 Status job_save(Job *job, JobRecord *record, Transaction *transaction, const Query *query) {
-    LOCK_GUARD(&job->save_lock);
+    CLEANUP(store_unlock) StoreLock lock = {0};
+    TRY(store_lock(job->host->store, (LockName){job->id, LOCK_RECORD}, query, &lock));
+    TRY(job_follow(job));
     CLEANUP(output_free) Output body = {0};
     TRY(encode_next(job, record, &body));
     RecordSwap swap = {

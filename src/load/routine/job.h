@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
+#include "catalog/catalog.h"
 #include "load/routine/record.h"
 #include "table/store.h"
 #include "table/write/transaction.h"
@@ -62,6 +63,10 @@ JobReport job_report(Job *job, Arena *arena);
  * ER_WRITE_CONFLICT if it is not the newest. */
 MUST_CHECK Status job_save(Job *job, JobRecord *record, Transaction *transaction,
                            const Query *query);
+/* Takes a record that another node has saved, if it is newer, and interrupts the thread. */
+MUST_CHECK Status job_adopt(Job *job, const CatalogRecord *stored);
+/* The same for the one in the catalog, if another node may have changed it. */
+MUST_CHECK Status job_follow(Job *job);
 /* The names that the job's database and table have now. Fails if either has been dropped. */
 MUST_CHECK Status job_target(Store *store, const JobRecord *record, Arena *arena, TableName *out);
 

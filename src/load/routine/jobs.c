@@ -14,6 +14,8 @@
 #include "load/routine/kafka/settings.h"
 #include "load/routine/record.h"
 #include "load/routine/runner.h"
+#include "table/cluster/cluster.h"
+#include "table/lock.h"
 #include "table/store.h"
 #include "table/write/swap.h"
 
@@ -25,7 +27,8 @@
 #include <string.h>
 
 enum {
-    CHANGE_TRIES_MAX = 100
+    CHANGE_TRIES_MAX = 100,
+    LEASE_RETRY_MS = 1000,
 };
 
 typedef struct Member {
@@ -33,6 +36,7 @@ typedef struct Member {
     Job *job;
     Thread *thread; /* Or NULL. */
     atomic_bool has_thread_ended;
+    atomic_uint_fast64_t tenure; /* Of the lease that its thread runs under, or zero. */
 } Member;
 
 struct Jobs {
@@ -40,7 +44,13 @@ struct Jobs {
     Mutex lock; /* Guards the rest. Held through a change, and taken before any lock of a job. */
     SortedList members;
     bool is_started;
+    uint64_t epoch; /* Of the swaps, when the records were last read. */
 };
+
+typedef struct Reading {
+    Arena *arena;
+    LIST(CatalogRecord) records;
+} Reading;
 
 static void add_member(Jobs *jobs, Job *job) {
     Member *member = HEAP_NEW(Member);
@@ -56,18 +66,45 @@ static void remove_member(Jobs *jobs, Member *member) {
     free(member);
 }
 
-MUST_CHECK static Status visit_record(void *context, const CatalogRecord *record) {
-    Jobs *jobs = context;
+MUST_CHECK static Status keep_record(void *context, const CatalogRecord *record) {
+    Reading *reading = context;
+    Bytes body = bytes_at(arena_text(reading->arena, record->body), record->body.length);
+    RecordKey key = {.id = record->key.id, .version = record->key.version};
+    LIST_PUSH(reading->arena, &reading->records, {.key = key, .body = body});
+    return OK;
+}
+
+MUST_CHECK static Status take_record(Jobs *jobs, const CatalogRecord *record) {
+    const RecordKey *key = &record->key;
+    const Member *member = sorted_list_find(&jobs->members, &key->id, order_by_leading_number);
+    if (member != NULL) {
+        return job_adopt(member->job, record);
+    }
     Job *job = NULL;
-    TRY(job_open(&jobs->host, record->key.id, record->key.version, record->body, &job));
+    TRY(job_open(&jobs->host, key->id, key->version, record->body, &job));
     add_member(jobs, job);
+    return OK;
+}
+
+/* A job may be newer than all that this node knows, which would make its table seem dropped. */
+MUST_CHECK static Status read_records(Jobs *jobs) {
+    Store *store = jobs->host.store;
+    uint64_t epoch = store_swap_epoch(store);
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    Reading reading = {.arena = arena};
+    TRY(store_read_records(store, RECORD_ROUTINE_LOAD, keep_record, &reading));
+    TRY(store_catch_up(store));
+    LIST_EACH (record, &reading.records) {
+        TRY(take_record(jobs, record));
+    }
+    jobs->epoch = epoch;
     return OK;
 }
 
 Status jobs_open(JobHost host, Jobs **out) {
     Jobs *jobs = HEAP_NEW(Jobs);
     jobs->host = host;
-    Status status = store_read_records(host.store, RECORD_ROUTINE_LOAD, visit_record, jobs);
+    Status status = read_records(jobs);
     if (status != OK) {
         jobs_close(jobs);
         return status;
@@ -141,19 +178,32 @@ static void cancel_if_orphaned(Job *job, const JobRecord *record, Arena *arena) 
     }
 }
 
+static bool keep_lease(Member *member, NodeLock *lease) {
+    Store *store = job_host(member->job)->store;
+    bool is_held = node_lock_keep(store, (LockName){member->id, LOCK_JOB}, lease);
+    member->tenure = lease->tenure;
+    return is_held && job_follow(member->job) == OK;
+}
+
 static void run_member(void *context) {
     Member *member = context;
     JobRetries retries = {0};
+    NodeLock lease = {0};
     for (bool is_finished = false; !is_finished && job_begin_run(member->job);) {
         CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+        bool is_leased = keep_lease(member, &lease);
         JobRecord record = job_read(member->job, arena);
         is_finished = job_state_is_final(record.state);
-        if (!is_finished) {
+        if (!is_finished && !is_leased) {
+            Status interrupted = job_sleep(member->job, LEASE_RETRY_MS);
+            (void)interrupted;
+        } else if (!is_finished) {
             job_run(member->job, &record, arena, &retries);
             record = job_read(member->job, arena);
             cancel_if_orphaned(member->job, &record, arena);
         }
     }
+    node_unlock(&lease);
     atomic_store(&member->has_thread_ended, true);
 }
 
@@ -189,6 +239,31 @@ void jobs_tidy(Jobs *jobs) {
     tidy(jobs);
 }
 
+/* A node that has joined again has a new epoch too, and the threads of its lost leases must stop. */
+MUST_CHECK static Status follow(Jobs *jobs) {
+    Store *store = jobs->host.store;
+    if (jobs->epoch == store_swap_epoch(store)) {
+        return OK;
+    }
+    for (size_t index = 0; index < jobs->members.count; index++) {
+        const Member *member = jobs->members.items[index];
+        NodeLock lease = {.store = store, .tenure = member->tenure};
+        if (lease.tenure != 0 && !node_lock_is_held(&lease)) {
+            job_interrupt(member->job, false);
+        }
+    }
+    TRY(read_records(jobs));
+    tidy(jobs);
+    return OK;
+}
+
+void jobs_follow(Jobs *jobs) {
+    LOCK_GUARD(&jobs->lock);
+    if (follow(jobs) != OK) {
+        LOG_VERBOSE(LOG_LOAD, VERBOSE_EVENTS, "The jobs are out of date: %s", status_message());
+    }
+}
+
 void jobs_start(Jobs *jobs) {
     LOCK_GUARD(&jobs->lock);
     jobs->is_started = true;
@@ -216,7 +291,10 @@ MUST_CHECK static Status check_room(const Jobs *jobs, const JobRecord *record) {
 }
 
 Status jobs_add(Jobs *jobs, JobRecord *record) {
+    CLEANUP(store_unlock) StoreLock lock = {0};
+    TRY(store_lock(jobs->host.store, (LockName){.kind = LOCK_RECORD}, NULL, &lock));
     LOCK_GUARD(&jobs->lock);
+    TRY(follow(jobs));
     tidy(jobs);
     TRY(check_room(jobs, record));
     record->id = store_new_record_id(jobs->host.store);
@@ -228,19 +306,20 @@ Status jobs_add(Jobs *jobs, JobRecord *record) {
         return status;
     }
     add_member(jobs, job);
-    tidy_member(jobs, jobs->members.items[jobs->members.count - 1]);
+    tidy(jobs);
     return OK;
 }
 
-JobReportList jobs_list(Jobs *jobs, uint64_t database_id, Arena *arena) {
+Status jobs_list(Jobs *jobs, uint64_t database_id, Arena *arena, JobReportList *out) {
     LOCK_GUARD(&jobs->lock);
+    TRY(follow(jobs));
     tidy(jobs);
-    JobReportList reports = {0};
+    *out = (JobReportList){0};
     for (size_t index = 0; index < jobs->members.count; index++) {
         JobReport report = job_report(((Member *)jobs->members.items[index])->job, arena);
         if (report.record.database_id == database_id) {
-            LIST_PUSH(arena, &reports, report);
+            LIST_PUSH(arena, out, report);
         }
     }
-    return reports;
+    return OK;
 }

@@ -1,4 +1,5 @@
 /* All Routine Load jobs of a store. Each that is unfinished has a thread, once they are started.
+ * In a cluster that waits on every node, and runs on the one that has the job's lease.
  * Every function is safe from any thread. */
 #pragma once
 #include "base/arena.h"
@@ -22,11 +23,13 @@ void jobs_start(Jobs *jobs);
 void jobs_close(Jobs *jobs);
 /* Cancels the jobs whose tables are gone, and forgets those that finished long ago. */
 void jobs_tidy(Jobs *jobs);
+/* Takes in what other nodes have done to them. */
+void jobs_follow(Jobs *jobs);
 
 /* Gives it an id. Fails if an unfinished job of its database has its name. */
 MUST_CHECK Status jobs_add(Jobs *jobs, JobRecord *record);
 /* The oldest first. */
-JobReportList jobs_list(Jobs *jobs, uint64_t database_id, Arena *arena);
+MUST_CHECK Status jobs_list(Jobs *jobs, uint64_t database_id, Arena *arena, JobReportList *out);
 
 typedef struct JobEdit {
     /* It may be called again, with a newer record. */

@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "catalog/partition.h"
+#include "catalog/schema.h"
 #include "io/file_system.h"
 #include "io/shelf.h"
 #include "segment/segment.h"
@@ -17,6 +18,7 @@
 #include "table/snapshot/snapshot.h"
 #include "table/store.h"
 #include "table/store_state.h"
+#include "table/write/numbers.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -48,7 +50,28 @@ MUST_CHECK static Status try_to_pin(Store *store, Arena *arena, Archive *out, Id
         if (table_is_reachable(table)) {
             LIST_PUSH(arena, &out->tables,
                       {arena_text(arena, bytes_of(table->named.name)),
-                       snapshot_pin(table->current, arena), table->next_number});
+                       .snapshot = snapshot_pin(table->current, arena)});
+        }
+    }
+    return OK;
+}
+
+static bool has_counter(const TableSchema *schema) {
+    for (size_t position = 0; position < schema->column_count; position++) {
+        if (schema->columns[position].is_auto_increment) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* After the rows have been pinned, so that each counter is past their numbers. */
+MUST_CHECK static Status read_counters(Store *store, const Archive *archive) {
+    LIST_EACH (archived, &archive->tables) {
+        if (has_counter(snapshot_schema(archived->snapshot))) {
+            CLEANUP(table_cleanup) Table *table = NULL;
+            TRY(store_open_table_id(store, snapshot_table_id(archived->snapshot), &table));
+            TRY(table_take_numbers(store, table, 0, 0, &archived->next_number));
         }
     }
     return OK;
@@ -60,7 +83,7 @@ Status archive_of_database(Store *store, Query *query, const char *database, Arc
         IdList unloaded = {0};
         TRY(try_to_pin(store, query->arena, out, &unloaded));
         if (unloaded.count == 0) {
-            return OK;
+            return read_counters(store, out);
         }
         LIST_EACH (id, &unloaded) {
             TRY(query_check(query));

@@ -60,6 +60,7 @@ struct SnapshotBuilder {
     PartitionScheme scheme;
     SortedList partitions; /* Only those that a change has touched, with all their segments. */
     SortedList segments;
+    bool repeats_segment; /* Two partitions claim one. */
     BuiltSnapshot built;
 };
 
@@ -100,8 +101,13 @@ static ReadPartition *touch_partition(SnapshotBuilder *builder, uint64_t id) {
                         .version = stored->version, .changed_us = stored->storage.changed_us};
     for (size_t position = 0; position < stored->segment_count; position++) {
         PlacedSegment placed = stored->segments[position];
+        uint64_t segment_id = segment_facts(placed.segment)->id;
+        if (sorted_list_find(&builder->segments, &segment_id, order_by_leading_number) != NULL) {
+            builder->repeats_segment = true;
+            continue;
+        }
         deletions_retain(placed.deletions);
-        uint64_t segment_id = segment_facts(segment_retain(placed.segment))->id;
+        segment_retain(placed.segment);
         add_segment(builder, (ReadSegment){segment_id, partition, placed, position});
     }
     return partition;
@@ -415,6 +421,7 @@ static void fill_partition(Snapshot *snapshot, const ReadPartition *partition) {
 }
 
 Status snapshot_builder_finish(SnapshotBuilder *builder, BuiltSnapshot *out) {
+    TRY(builder->repeats_segment ? fail_as_damaged(builder) : OK);
     if (!builder->has_schema) {
         return fail(ER_TABLE_CORRUPT, "The catalog has no schema for table [%s]", builder->name);
     }

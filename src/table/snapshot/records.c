@@ -248,7 +248,7 @@ MUST_CHECK static Status compare_snapshots(Difference *difference, const Snapsho
 }
 
 Status snapshot_encode(const Snapshot *snapshot, Output *output) {
-    CLEANUP(commit_free) Commit commit = commit_create(NULL);
+    CLEANUP(commit_free) Commit commit = {.arena = arena_create(NULL)};
     CLEANUP(difference_free) Difference difference = {&commit, snapshot->table, .is_copy = true};
     TRY(compare_snapshots(&difference, NULL, snapshot));
     LIST_EACH (change, &commit.changes) {

@@ -62,10 +62,6 @@ static uint64_t id_of(const Segment *segment) {
     return segment_facts(segment)->id;
 }
 
-static int order_by_address(const void *left, const void *right) {
-    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
-}
-
 void claims_open(TableWriter *writer) {
     writer->move_arena = arena_create(NULL);
     LOCK_GUARD(&writer->transaction->store->lock);

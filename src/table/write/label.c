@@ -9,7 +9,9 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "catalog/catalog.h"
+#include "io/codec.h"
 #include "table/commit.h"
+#include "table/lock.h"
 #include "table/store.h"
 #include "table/store_state.h"
 #include "table/write/state.h"
@@ -54,6 +56,29 @@ MUST_CHECK static Status keep_transaction_id(void *id, const CatalogRecord *reco
     return OK;
 }
 
+MUST_CHECK static Status claim(Store *store, const Label *wanted, bool is_running_elsewhere,
+                               Label *out, bool *is_finished) {
+    LOCK_GUARD(&store->catalog_lock);
+    uint64_t rival_id = 0;
+    TRY(store->catalog->back_end->look_up(store->catalog, MATCH_KEY,
+                                          &(CatalogRecord){.key = key_of(wanted)},
+                                          keep_transaction_id, &rival_id));
+    *is_finished = rival_id != 0;
+    const Label *running = sorted_list_find(&store->running_labels, wanted, order_labels);
+    if (running != NULL || rival_id != 0) {
+        return fail(ER_LABEL_EXISTS,
+                    "Label [%s] has already been used, relate to txn [%" PRIu64 "]", wanted->name,
+                    running != NULL ? running->transaction_id : rival_id);
+    }
+    if (is_running_elsewhere) {
+        return fail(ER_LABEL_EXISTS, "Label [%s] has already been used, by a load on another node",
+                    wanted->name);
+    }
+    *out = *wanted;
+    sorted_list_insert(&store->running_labels, wanted, order_labels, out);
+    return OK;
+}
+
 Status transaction_claim_label(Transaction *transaction, const char *database, const char *name,
                                bool *is_finished) {
     Store *store = transaction->store;
@@ -62,21 +87,14 @@ Status transaction_claim_label(Transaction *transaction, const char *database, c
     ASSERT(transaction->label.name == NULL);
     TRY(check_spelling(name));
     TRY(store_find_database(store, database, &label.database_id));
-    LOCK_GUARD(&store->catalog_lock);
-    uint64_t rival_id = 0;
-    TRY(store->catalog->back_end->look_up(store->catalog, MATCH_KEY,
-                                          &(CatalogRecord){.key = key_of(&label)},
-                                          keep_transaction_id, &rival_id));
-    *is_finished = rival_id != 0;
-    const Label *running = sorted_list_find(&store->running_labels, &label, order_labels);
-    if (running != NULL || rival_id != 0) {
-        return fail(ER_LABEL_EXISTS,
-                    "Label [%s] has already been used, relate to txn [%" PRIu64 "]", name,
-                    running != NULL ? running->transaction_id : rival_id);
+    LockName lock = {checksum_bytes(bytes_of(name), label.database_id), LOCK_LABEL};
+    Status status = node_try_lock(store, lock, &label.lock);
+    TRY(status == ER_CANT_LOCK ? OK : status);
+    status = claim(store, &label, status == ER_CANT_LOCK, &transaction->label, is_finished);
+    if (status != OK) {
+        node_unlock(&label.lock);
     }
-    transaction->label = label;
-    sorted_list_insert(&store->running_labels, &label, order_labels, &transaction->label);
-    return OK;
+    return status;
 }
 
 void commit_put_label(Commit *commit, const Label *label) {
@@ -89,10 +107,13 @@ void commit_put_label(Commit *commit, const Label *label) {
     }
 }
 
-void label_release(Store *store, const Label *label) {
+void label_release(Store *store, Label *label) {
     if (label->name != NULL) {
-        LOCK_GUARD(&store->catalog_lock);
+        mutex_lock(&store->catalog_lock);
         sorted_list_remove(&store->running_labels, label, order_labels);
+        mutex_unlock(&store->catalog_lock);
+        node_unlock(&label->lock);
+        label->name = NULL;
     }
 }
 

@@ -1,6 +1,8 @@
 #include "table/write/numbers.h"
 
 #include "base/status.h"
+#include "catalog/shared.h"
+#include "table/cluster/state.h"
 #include "table/store.h"
 #include "table/store_state.h"
 
@@ -9,7 +11,11 @@
 #include <stdint.h>
 
 Status table_take_numbers(Store *store, Table *table, int64_t least, size_t count, int64_t *first) {
-    (void)store;
+    if (store->cluster != NULL) {
+        uint64_t tenure = store->tenure;
+        return cluster_check(
+            store, tenure, shared_take_numbers(store->catalog, table->named.id, least, count, first));
+    }
     int64_t next = table->next_number;
     int64_t end = 0;
     do {

@@ -170,6 +170,7 @@ Status transaction_prepare(Transaction *transaction, const Query *query, int64_t
     };
     TRY(staging_sync(&transaction->staging));
     CLEANUP(commit_free) Commit commit = commit_create(transaction->store);
+    commit.tenure = transaction->tenure;
     TRY(put_prepared(&commit, &load, writer));
     TRY(query_check_cancelled(query));
     TRY(submit_with_counter(&commit, query, work->table));
@@ -281,7 +282,7 @@ static void put_outcome(const void *context, Commit *commit) {
     const Prepared *load = context;
     int64_t expires_us = clock_wall_us() + PREPARED_LIFE_US;
     uint64_t body[] = {load->database_id, load->facts.table_id, load->facts.state};
-    commit_remove(commit, MATCH_KEY, record_of(RECORD_PREPARED, load->facts.id));
+    commit_take_away(commit, record_of(RECORD_PREPARED, load->facts.id).key);
     RecordKey key = {.kind = RECORD_OUTCOME, .id = load->facts.id};
     commit_put(commit, (CatalogRecord){key, expires_us, bytes_at(body, sizeof body)});
     if (load->facts.state == LOAD_VISIBLE) {

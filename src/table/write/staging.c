@@ -118,7 +118,7 @@ static bool sync_early(Staging *staging, NewFile *file) {
 
 static Destination new_destination(Staging *staging, uint64_t row_count) {
     return (Destination){&staging->store->home,
-                         .facts = {.id = store_new_id(staging->store), .row_count = row_count}};
+                         .facts = {.id = store_new_segment_id(staging->store), .row_count = row_count}};
 }
 
 /* `status` is that of the writing. */

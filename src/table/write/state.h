@@ -10,6 +10,7 @@
 #include "segment/deletions.h"
 #include "segment/segment.h"
 #include "table/commit.h"
+#include "table/lock.h"
 #include "table/snapshot/definition.h"
 #include "table/snapshot/snapshot.h"
 #include "table/store.h"
@@ -82,6 +83,7 @@ typedef struct TableWork {
     uint64_t id;
     Table *table;
     bool has_turn;
+    NodeLock lock;
     Snapshot *base;     /* The newest snapshot when the turn began. NULL for a new table. */
     Snapshot *defined;  /* What a CREATE or an ALTER has made of it, or NULL. */
     Snapshot *next;     /* While the commit makes it, and after. */
@@ -94,6 +96,7 @@ typedef struct Label {
     uint64_t database_id;
     const char *name; /* NULL if there is none. */
     uint64_t transaction_id;
+    NodeLock lock;
     Query *abortable; /* If it is set, so is the next. The store's `catalog_lock` guards both. */
     uint64_t table_id;
 } Label;
@@ -102,6 +105,7 @@ struct Transaction {
     Store *store;
     Arena *arena; /* Holds this. */
     uint64_t id;
+    uint64_t tenure; /* When it was opened. */
     Label label;
     SortedList works; /* By the table's id. */
     Staging staging;
@@ -131,7 +135,8 @@ uint32_t definition_find_again(const TableDefinition *table, const PartitionDef 
 
 /* Labels: label.c. */
 void commit_put_label(Commit *commit, const Label *label);
-void label_release(Store *store, const Label *label);
+/* Leaves none. */
+void label_release(Store *store, Label *label);
 
 /* Definitions: define.c. */
 

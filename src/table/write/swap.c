@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/status.h"
 #include "catalog/catalog.h"
+#include "table/cluster/state.h" // IWYU pragma: keep
 #include "table/commit.h"
 #include "table/store.h"
 #include "table/store_state.h"
@@ -17,8 +18,7 @@ static void put_swap(const void *context, Commit *commit) {
     const RecordSwap *swap = context;
     RecordKey key = {.kind = swap->kind, .id = swap->id, .version = swap->version};
     if (swap->version > 0) {
-        LIST_PUSH(commit->arena, &commit->changes,
-                  {.record.key = key, .removes = true, .match = MATCH_KEY, .must_match = true});
+        commit_take_away(commit, key);
     }
     key.version++;
     commit_put(commit,
@@ -43,4 +43,13 @@ uint64_t store_new_record_id(Store *store) {
 
 Status store_read_records(Store *store, RecordKind kind, CatalogVisitor visit, void *context) {
     return store_look_up(store, MATCH_KIND, (RecordKey){.kind = kind}, visit, context);
+}
+
+Status store_read_record(Store *store, RecordKind kind, uint64_t id, CatalogVisitor visit,
+                         void *context) {
+    return store_look_up(store, MATCH_ID, (RecordKey){.kind = kind, .id = id}, visit, context);
+}
+
+uint64_t store_swap_epoch(const Store *store) {
+    return store->cluster != NULL ? store->cluster->swap_epoch : 0;
 }

@@ -19,7 +19,7 @@ typedef struct RecordSwap {
 } RecordSwap;
 
 /* A swap that loses gives ER_WRITE_CONFLICT, and so does every commit that was to share its sync.
- * Threads of one process therefore take turns at a record, and leave this to other processes. */
+ * So take LOCK_RECORD and look first, and leave this to a node that has lost its lease. */
 
 MUST_CHECK Status store_swap_record(Store *store, const RecordSwap *swap);
 /* Makes it part of the commit. `swap` must last until then. */
@@ -30,3 +30,7 @@ uint64_t store_new_record_id(Store *store);
 /* In the order of their ids. `visit` may not use the store. */
 MUST_CHECK Status store_read_records(Store *store, RecordKind kind, CatalogVisitor visit,
                                      void *context);
+MUST_CHECK Status store_read_record(Store *store, RecordKind kind, uint64_t id, CatalogVisitor visit,
+                                    void *context);
+/* Rises when another node has swapped any. */
+uint64_t store_swap_epoch(const Store *store);

@@ -8,6 +8,7 @@
 #include "base/thread.h"
 #include "catalog/catalog.h"
 #include "table/commit.h"
+#include "table/lock.h"
 #include "table/names.h"
 #include "table/snapshot/records.h"
 #include "table/snapshot/snapshot.h"
@@ -28,6 +29,7 @@ Transaction *transaction_open(Store *store) {
     transaction->store = store;
     transaction->arena = arena;
     transaction->id = store_new_id(store);
+    transaction->tenure = store->tenure;
     transaction->staging.store = store;
     return transaction;
 }
@@ -52,11 +54,18 @@ static void end_turns(Transaction *transaction) {
     }
 }
 
+static void unlock_tables(Transaction *transaction) {
+    end_turns(transaction);
+    for (size_t index = 0; index < transaction->works.count; index++) {
+        node_unlock(&((TableWork *)transaction->works.items[index])->lock);
+    }
+}
+
 void transaction_close(Transaction *transaction) {
     if (transaction == NULL) {
         return;
     }
-    end_turns(transaction);
+    unlock_tables(transaction);
     staging_free(&transaction->staging);
     for (size_t index = 0; index < transaction->works.count; index++) {
         TableWork *work = transaction->works.items[index];
@@ -117,7 +126,7 @@ MUST_CHECK static Status check_reachable(Store *store, const Table *table) {
 MUST_CHECK static Status begin_turn(Store *store, const Query *query, TableWork *work,
                                     bool is_read) {
     if (!work->has_turn) {
-        TRY(table_take_turn(store, work->table, query));
+        TRY(table_lock(store, work->table, query, &work->lock));
         work->has_turn = true;
         work->base = table_newest(store, work->table, is_read);
     }
@@ -193,7 +202,7 @@ MUST_CHECK static Status prepare(Transaction *transaction, const Query *query, C
 MUST_CHECK static Status commit_new_tables(const Transaction *transaction, Commit *commit) {
     Store *store = transaction->store;
     LIST(Table *) tables = {0};
-    LOCK_GUARD(&store->names_lock);
+    NAMES_GUARD(store);
     for (size_t index = 0; index < transaction->works.count; index++) {
         const TableWork *work = transaction->works.items[index];
         Named *named = &work->table->named;
@@ -232,7 +241,7 @@ MUST_CHECK static Status submit(Transaction *transaction, Commit *commit) {
         }
     }
     if (!needs_commit(transaction, commit)) {
-        return OK;
+        return store_check_tenure(transaction->store, commit->tenure);
     }
     TRY(commit_submit(commit));
     end_turns(transaction);
@@ -257,14 +266,14 @@ static void announce(const Transaction *transaction, const Query *query) {
 
 Status transaction_commit(Transaction *transaction, const Query *query) {
     CLEANUP(commit_free) Commit commit = commit_create(transaction->store);
+    commit.tenure = transaction->tenure;
     Status status = prepare(transaction, query, &commit);
     if (status == OK) {
         status = submit(transaction, &commit);
     }
-    end_turns(transaction);
+    unlock_tables(transaction);
     if (status != OK) {
         label_release(transaction->store, &transaction->label);
-        transaction->label.name = NULL;
         return status;
     }
     announce(transaction, query);

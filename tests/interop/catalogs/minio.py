@@ -35,20 +35,24 @@ class Minio:
         self.trusted = certificate[0] if certificate else None
         for source, name in zip(certificate or (), ("public.crt", "private.key"), strict=False):
             shutil.copy(source, folder / name)
-        command = [str(PROGRAM), "server", str(folder / "objects"), "--certs-dir", str(folder)]
-        with (folder / "minio.log").open("wb") as log:
-            self.process = subprocess.Popen(
-                [*command, "--address", f"{HOST}:{self.port}"],
-                stdout=log,
-                stderr=log,
-                env=os.environ | SETTINGS,
-            )
+        self.folder = folder
         self.client = self.connect("s3")
+        self.start()
+
+    def start(self) -> None:
+        """After `close`, it comes back on the same port with the same objects."""
+        log_path = self.folder / "minio.log"
+        command = [str(PROGRAM), "server", str(self.folder / "objects")]
+        command += ["--certs-dir", str(self.folder), "--address", f"{HOST}:{self.port}"]
+        with log_path.open("ab") as log:
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=log, env=os.environ | SETTINGS
+            )
         deadline = time.monotonic() + PATIENCE_S
         while not self._is_ready():
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.close()
-                raise RuntimeError(f"MinIO did not start:\n{(folder / 'minio.log').read_text()}")
+                raise RuntimeError(f"MinIO did not start:\n{log_path.read_text()}")
             time.sleep(0.05)
 
     def _is_ready(self) -> bool:

@@ -12,6 +12,7 @@
 #include "engine/describe/system_table.h"
 #include "engine/engine.h"
 #include "engine/figures.h"
+#include "engine/node.h"
 #include "engine/session.h"
 #include "engine/state.h"
 #include "engine/statement/listing.h"
@@ -21,6 +22,7 @@
 #include "sql/ast_show.h"
 #include "types/calendar.h"
 #include "types/utf8.h"
+#include "table/cluster/cluster.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -149,36 +151,45 @@ MUST_CHECK static Status list_warnings(Listing *listing, const Subject *subject)
 const SystemTable warning_rows = {.heading = "Level,#Code,Message", .list = list_warnings};
 
 /* The one process is both the only frontend and the only backend. */
-static void begin_node_row(Listing *listing) {
-    const Engine *engine = listing->statement->session->engine;
-    int64_t now_us = listing->statement->query->started_wall_us;
-    int64_t uptime_us = (clock_now_ns() - engine->started_ns) / (NS_PER_SECOND / US_PER_SECOND);
+static const char *truth_text(bool truth) {
+    return truth ? "true" : "false";
+}
+
+static void begin_node_row(Listing *listing, const NodeFacts *node) {
     listing_begin_row(listing);
-    if (engine->endpoints.host != NULL) {
-        listing_set(listing, "Host", engine->endpoints.host);
-        listing_set_number(listing, "HttpPort", engine->endpoints.http_port);
+    if (node->address.host != NULL) {
+        listing_set(listing, "Host", node->address.host);
+        listing_set_number(listing, "HttpPort", node->address.http_port);
     }
-    listing_set_time(listing, "LastStartTime", now_us - uptime_us);
-    listing_set_time(listing, "LastHeartbeat", now_us);
-    listing_set(listing, "Alive", "true");
-    listing_set(listing, "ErrMsg", "");
-    listing_set(listing, "Version", "dory-" DORY_VERSION);
+    /* Connectors read a port below zero as none. */
+    listing_set(listing, "ArrowFlightSqlPort", "-1");
+    listing_set_time(listing, "LastStartTime", node->started_us);
+    listing_set_time(listing, "LastHeartbeat", node->heard_us);
+    listing_set(listing, "Alive", truth_text(node->is_alive));
+    listing_set(listing, "ErrMsg", node->is_alive ? "" : "Its lease has run out");
+    listing_set(listing, "Version",
+                arena_printf(listing->statement->query->arena, "dory-%s", node->version));
 }
 
 MUST_CHECK static Status list_frontend(Listing *listing, const Subject *subject) {
     (void)subject;
-    static const char *const truths[] = {"IsMaster", "Join", "IsHelper"};
-    begin_node_row(listing);
-    listing_set(listing, "Name", "dory");
-    listing_set_number(listing, "QueryPort",
-                       listing->statement->session->engine->endpoints.mysql_port);
-    /* Connectors read a port below zero as none. */
-    listing_set(listing, "ArrowFlightSqlPort", "-1");
-    listing_set(listing, "Role", "FOLLOWER");
-    for (size_t index = 0; index < COUNT_OF(truths); index++) {
-        listing_set(listing, truths[index], "true");
+    const Statement *statement = listing->statement;
+    Arena *arena = statement->query->arena;
+    NodeList nodes;
+    TRY(engine_list_nodes(statement->session->engine, arena, &nodes));
+    LIST_EACH (node, &nodes) {
+        begin_node_row(listing, node);
+        listing_set(listing, "Name",
+                    node->slot == 0 ? "dory" : arena_printf(arena, "dory-%u", node->slot + 1));
+        listing_set_number(listing, "QueryPort", node->address.mysql_port);
+        listing_set(listing, "Role", "FOLLOWER");
+        listing_set(listing, "IsMaster", truth_text(node->holds_lock));
+        listing_set(listing, "Join", "true");
+        listing_set_number(listing, "ReplayedJournalId", node->position);
+        listing_set(listing, "IsHelper", "true");
+        listing_set(listing, "CurrentConnected",
+                    node->slot == store_node_slot(statement->store) ? "Yes" : "No");
     }
-    listing_set(listing, "CurrentConnected", "Yes");
     return OK;
 }
 
@@ -190,11 +201,15 @@ const SystemTable frontend_rows = {
 
 MUST_CHECK static Status list_backend(Listing *listing, const Subject *subject) {
     (void)subject;
-    begin_node_row(listing);
-    listing_set_number(listing, "BackendId", 1);
-    listing_set(listing, "ArrowFlightSqlPort", "-1");
-    listing_set(listing, "SystemDecommissioned", "false");
-    listing_set(listing, "NodeRole", "mix");
+    const Statement *statement = listing->statement;
+    NodeList nodes;
+    TRY(engine_list_nodes(statement->session->engine, statement->query->arena, &nodes));
+    LIST_EACH (node, &nodes) {
+        begin_node_row(listing, node);
+        listing_set_number(listing, "BackendId", node->slot + 1);
+        listing_set(listing, "SystemDecommissioned", "false");
+        listing_set(listing, "NodeRole", "mix");
+    }
     return OK;
 }
 
