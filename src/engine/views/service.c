@@ -103,6 +103,15 @@ static bool follows_commits(const KnownView *view) {
 }
 
 /* One that was deferred waits for its first commit. */
+static bool has_been_due(const KnownView *view, const Survey *survey) {
+    bool is_due = survey->record.stamp != 0 || !view->rule.is_deferred;
+    for (size_t input = 0; input < survey->mapping.view->inputs.count; input++) {
+        is_due |= snapshot_storage(survey->mapping.snapshots[input]).changed_us >
+                  view->definition->schema.created_us;
+    }
+    return is_due;
+}
+
 void views_catch_up(ViewService *service, const KnownView *view) {
     Store *store = service->engine->store;
     CLEANUP(snapshot_cleanup) Snapshot *stored = NULL;
@@ -110,7 +119,7 @@ void views_catch_up(ViewService *service, const KnownView *view) {
     Survey *survey = NULL;
     if (follows_commits(view) && store_retain_by_id(store, view->id, &stored) == OK &&
         views_survey(store, query, stored, &survey) == OK && !survey_is_in_sync(survey) &&
-        (survey->record.stamp != 0 || !view->rule.is_deferred)) {
+        has_been_due(view, survey)) {
         trigger(service, view);
     }
 }
