@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bench.arrow import measure_arrow
 from bench.catalogs import measure_catalogs
+from bench.cluster import measure_cluster
 from bench.drivers import DRIVERS, Settings
 from bench.fluss import measure_fluss
 from bench.report import Report
@@ -24,6 +25,7 @@ ARROW = "arrow"
 VIEWS = "views"
 CATALOGS = "catalogs"
 FLUSS = "fluss"
+CLUSTER = "cluster"
 MEASURES = [
     "load",
     "json",
@@ -49,7 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--workloads",
         nargs="+",
-        choices=[*GENERATORS, WRITES, KAFKA, ARROW, VIEWS, CATALOGS, FLUSS],
+        choices=[*GENERATORS, WRITES, KAFKA, ARROW, VIEWS, CATALOGS, FLUSS, CLUSTER],
         help="by default, all that are found",
     )
     add("--engines", nargs="+", choices=list(DRIVERS), default=list(DRIVERS))
@@ -115,5 +117,7 @@ def main() -> int:
     is_found = tpch.folder.is_dir() and "dory" in arguments.engines
     if VIEWS in (arguments.workloads or [VIEWS] * is_found):
         measure_views(report, tpch)
+    if CLUSTER in (arguments.workloads or [CLUSTER] * is_found):
+        measure_cluster(report, tpch)
     report.finish()
     return 1 if report.faults else 0

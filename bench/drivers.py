@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -31,8 +32,10 @@ class Answer:
 class Settings:
     binary: Path
     threads: int
-    memory_limit: str | None = None  # For Dory only, as is the next.
+    memory_limit: str | None = None  # For Dory only, as are the rest.
     file_root: Path | None = None
+    flags: tuple[str, ...] = ()
+    environment: dict[str, str] | None = None
 
 
 class Driver(Protocol):
@@ -60,27 +63,41 @@ class Dory:
     def __init__(self, folder: Path, settings: Settings) -> None:
         import MySQLdb
 
-        flags = ["--threads", str(settings.threads)]
+        flags = ["--threads", str(settings.threads), *settings.flags]
         if settings.memory_limit:
             flags += ["--memory-limit", settings.memory_limit]
         if settings.file_root:
             flags += ["--file-root", str(settings.file_root)]
         self.server = ServerProcess(settings.binary, folder, flags)
+        self.server.environment = settings.environment or {}
         is_new = not self.server.data.exists()
         self.server.start()
         self.server_pid: int | None = self.server.process.pid
         try:
-            self.connection = MySQLdb.connect(
-                host=HOST, port=self.server.mysql_port, user="root", charset="utf8mb4", conv={}
-            )
-            self.connection.autocommit(True)
+            self._connect()
             if is_new:
-                self.execute("CREATE DATABASE bench")
+                self.execute("CREATE DATABASE IF NOT EXISTS bench")
             self.connection.select_db("bench")
         except MySQLdb.Error:
             self.server.stop()
             raise
         self.version = str(self.connection.get_server_info())
+
+    def _connect(self) -> None:
+        import MySQLdb
+
+        self.connection = MySQLdb.connect(
+            host=HOST, port=self.server.mysql_port, user="root", charset="utf8mb4", conv={}
+        )
+        self.connection.autocommit(True)
+
+    def another_client(self) -> Dory:
+        """Closing it leaves the server running."""
+        client = copy.copy(self)
+        client.server_pid = None
+        client._connect()
+        client.connection.select_db("bench")
+        return client
 
     def load(self, table: Table) -> None:
         self.execute(table.ddl)
@@ -117,7 +134,7 @@ class Dory:
 
     def close(self) -> None:
         self.connection.close()
-        if status := self.server.stop():
+        if self.server_pid and (status := self.server.stop()):
             raise RuntimeError(f"Dory exited with status {status}:\n{self.server.log()[-2000:]}")
 
 

@@ -7,7 +7,6 @@
 #include "io/file_system.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 struct Catalog;

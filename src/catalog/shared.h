@@ -38,7 +38,6 @@ typedef struct NodeAddress {
     const char *host;
     uint16_t mysql_port;
     uint16_t http_port;
-    uint16_t scan_port;
 } NodeAddress;
 
 typedef struct Heartbeat {

@@ -16,6 +16,7 @@
 #include "engine/views/service.h"
 #include "io/file_system.h"
 #include "io/remote/disk_cache.h"
+#include "io/s3/bucket.h"
 #include "io/s3/shelf.h"
 #include "io/shelf.h"
 #include "load/routine/jobs.h"
@@ -68,10 +69,11 @@ MUST_CHECK static Status find_storage(Node *node) {
     Status status = location_read(node->storage_query, access, node->engine->options.storage_url,
                                   &(AstPropertyList){0}, &location);
     if (status != OK) {
-        return fail(status,
-                    "--storage takes s3://BUCKET/PREFIX, with AWS_REGION or AWS_ENDPOINT_URL and the "
-                    "keys in the environment. %s",
-                    status_message());
+        return fail(
+            status,
+            "--storage takes s3://BUCKET/PREFIX, with AWS_REGION or AWS_ENDPOINT_URL and the "
+            "keys in the environment. %s",
+            status_message());
     }
     node->storage = *location;
     return OK;
@@ -84,14 +86,15 @@ Status node_open(Engine *engine, const FileSystem *files) {
     node->engine = engine;
     node->storage_query = query_create(&engine->process, NULL);
     TRY(find_storage(node));
-    size_t lease_seconds = options->lease_seconds != 0 ? options->lease_seconds : USUAL_LEASE_SECONDS;
-    ClusterOptions cluster = {
-        .files = files,
-        .directory = arena_printf(engine->arena, "%s/node", options->data_directory),
-        .catalog_url = options->catalog_url,
-        .lease_ms = (int64_t)lease_seconds * MS_PER_SECOND,
-        .open_shelf = open_shelf,
-        .context = node};
+    size_t lease_seconds =
+        options->lease_seconds != 0 ? options->lease_seconds : USUAL_LEASE_SECONDS;
+    ClusterOptions cluster = {.files = files,
+                              .directory =
+                                  arena_printf(engine->arena, "%s/node", options->data_directory),
+                              .catalog_url = options->catalog_url,
+                              .lease_ms = (int64_t)lease_seconds * MS_PER_SECOND,
+                              .open_shelf = open_shelf,
+                              .context = node};
     return store_join(&cluster, &engine->process, &engine->store);
 }
 

@@ -30,8 +30,8 @@
 struct Engine {
     Arena *arena;          /* For what is made as it opens. */
     EngineOptions options; /* With the defaults worked out. */
-    Budget process; /* The page cache takes whatever `work` leaves. */
-    Budget work;    /* Queries and loads. */
+    Budget process;        /* The page cache takes whatever `work` leaves. */
+    Budget work;           /* Queries and loads. */
     Admission admission;
     Activity activity;
     AccountBook accounts;

@@ -165,7 +165,8 @@ MUST_CHECK static Status write_commits(Store *store, const Commit *first) {
             LIST_PUSH(arena, &batch.changes, *change);
         }
     }
-    Status status = (store->cluster != NULL ? write_shared : write_alone)(store, first, &batch, arena);
+    Status status =
+        (store->cluster != NULL ? write_shared : write_alone)(store, first, &batch, arena);
     tally_add(status == OK ? TALLY_COMMITS : TALLY_COMMIT_FAILURES, commit_count);
     LOG_VERBOSE(LOG_CATALOG, VERBOSE_STEPS, "Wrote %zu changes of %zu commits: %s",
                 batch.changes.count, commit_count, status == OK ? "done" : status_message());

@@ -10,6 +10,7 @@
 #include "table/store_state.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Both snapshots are borrowed until the commit ends. */
 typedef struct Publication {

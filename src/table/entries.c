@@ -12,6 +12,7 @@
 #include "table/store_state.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -54,7 +54,8 @@ Status store_lend(Store *store, Loan loan, int64_t life_us, uint64_t *id) {
     store_end_loans(store, clock_wall_us());
     CLEANUP(arena_cleanup) Arena *arena = arena_create(store->home.budget);
     HeldLoan *held = ARENA_NEW(arena, HeldLoan);
-    *held = (HeldLoan){store_new_id(store), clock_wall_us() + life_us, copy_loan(loan, arena), arena};
+    *held =
+        (HeldLoan){store_new_id(store), clock_wall_us() + life_us, copy_loan(loan, arena), arena};
     TRY(arena_check(arena));
     TRY(store->cluster != NULL ? tell_other_nodes(store, held) : OK);
     LOCK_GUARD(&store->lock);

@@ -162,7 +162,8 @@ bool node_lock_keep(Store *store, LockName name, NodeLock *lock) {
 /* Gives the holding if the caller was the last to have it. */
 static Holding *leave(const NodeLock *lock) {
     LOCK_GUARD(&lock->store->lock);
-    Holding *holding = sorted_list_find(&lock->store->cluster->holdings, &lock->name, order_by_name);
+    Holding *holding =
+        sorted_list_find(&lock->store->cluster->holdings, &lock->name, order_by_name);
     if (--holding->holder_count > 0) {
         return NULL;
     }

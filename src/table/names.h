@@ -21,7 +21,7 @@ MUST_CHECK Status names_lock(Store *store, NodeLock *out);
 void names_unlock(NodeLock *lock);
 
 /* To the end of the scope, in a function that returns a Status. */
-#define NAMES_GUARD(store)                             \
+#define NAMES_GUARD(store)                            \
     CLEANUP(names_unlock) NodeLock names_guard = {0}; \
     TRY(names_lock(store, &names_guard))
 

@@ -46,8 +46,9 @@ uint64_t store_new_segment_id(Store *store) {
 
 Status store_check_tenure(const Store *store, uint64_t tenure) {
     if (tenure == 0 || tenure != store->tenure) {
-        return fail(ER_FOREIGN_SOURCE, "This node lost its lease or its catalog in PostgreSQL during "
-                                       "the write, of which nothing was committed");
+        return fail(ER_FOREIGN_SOURCE,
+                    "This node lost its lease or its catalog in PostgreSQL during "
+                    "the write, of which nothing was committed");
     }
     return OK;
 }

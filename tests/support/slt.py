@@ -12,8 +12,8 @@ and $TODAY or $TODAY-3 for a date. In a body, <TAB>, <CR>, <LF> and <xNN> stand 
 <BLANK> for an empty line. A line that starts with # between records is a comment.
 """
 
-import math
 import http.client
+import math
 import re
 import time
 from dataclasses import dataclass

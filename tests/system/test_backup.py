@@ -93,7 +93,8 @@ def test_every_kind_of_table_and_view_comes_back(sites):
         "INSERT INTO numbered (tags) VALUES ([1]), ([2, NULL])",
         "CREATE TABLE nothing (k INT)",
         "CREATE VIEW plain AS SELECT d, n * 2 AS twice FROM summed",
-        "CREATE MATERIALIZED VIEW by_late AS SELECT late, count(*) AS c FROM upserted GROUP BY late",
+        "CREATE MATERIALIZED VIEW by_late "
+        "AS SELECT late, count(*) AS c FROM upserted GROUP BY late",
         "CREATE MATERIALIZED VIEW total BUILD IMMEDIATE REFRESH AUTO ON COMMIT "
         "AS SELECT sum(n) AS n FROM summed",
     )

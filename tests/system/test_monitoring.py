@@ -224,3 +224,13 @@ def test_a_log_with_no_room_fails_no_query(start_server):
         settle(connection)
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, unlimited)
     assert [line["statement"] for line in lines_of(log)] == ["SELECT 'again'"]
+
+
+def test_turning_the_audit_log_off_is_logged(start_server):
+    server = start_server("--enable-audit-log")
+    statement = "ADMIN SET FRONTEND CONFIG ('enable_audit_log' = 'false')"
+    with server.connect() as connection:
+        rows(connection, statement)
+        rows(connection, "SELECT 1")
+        settle(connection)
+    assert lines_of(server.data / "log" / "audit.log")[-1]["statement"] == statement

@@ -9,6 +9,7 @@
 #include "engine/access/principal_codec.h"
 #include "engine/engine.h"
 #include "engine/session.h"
+#include "engine/state.h" // IWYU pragma: keep
 #include "sql/privilege.h"
 #include "support/check.h"
 #include "table/entries.h"
@@ -45,6 +46,12 @@ static void root_keeps_a_password_once_the_server_insists(void **state) {
     assert_int_equal(session_log_in(session, "root", &(Proof){0}), ER_ACCESS_DENIED);
     assert_ok(run(session, "SET PASSWORD = PASSWORD('two')"));
     assert_ok(session_log_in(session, "root", &(Proof){.bytes = bytes_of("two")}));
+
+    /* As another node, which listens only on loopback, would allow. */
+    engine->accounts.root_needs_password = false;
+    assert_ok(run(session, "SET PASSWORD = PASSWORD('')"));
+    engine->accounts.root_needs_password = true;
+    assert_int_equal(session_log_in(session, "root", &(Proof){0}), ER_ACCESS_DENIED);
     session_close(session);
     engine_close(engine);
 }

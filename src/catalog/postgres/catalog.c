@@ -181,12 +181,11 @@ MUST_CHECK static Status install(Catalog *catalog) {
     call = (Call){"SELECT format FROM dory.cluster", .arena = arena};
     TRY(run(catalog, LINE_OF_READS, &call));
     uint64_t version = call_number(&call, 0, 0);
-    return version == CATALOG_VERSION
-               ? OK
-               : fail(ER_TABLE_CORRUPT,
-                      "The catalog in PostgreSQL has format version %" PRIu64
-                      ", and this build reads only %d",
-                      version, CATALOG_VERSION);
+    return version == CATALOG_VERSION ? OK
+                                      : fail(ER_TABLE_CORRUPT,
+                                             "The catalog in PostgreSQL has format version %" PRIu64
+                                             ", and this build reads only %d",
+                                             version, CATALOG_VERSION);
 }
 
 Status catalog_open_postgres(const char *url, int64_t lease_ms, Budget *budget, Catalog **out) {
@@ -242,7 +241,7 @@ Status shared_leave(Catalog *catalog, uint64_t node_id) {
 Status shared_beat(Catalog *catalog, const Heartbeat *heartbeat, uint64_t *departures) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     const NodeAddress *address = &heartbeat->address;
-    uint64_t ports[] = {address->mysql_port, address->http_port, address->scan_port};
+    uint64_t ports[] = {address->mysql_port, address->http_port};
     Call call = {"SELECT dory.beat($1, $2, $3, encode($4, 'escape'), $5, '" DORY_VERSION "')",
                  .arena = arena};
     call_add_number(&call, heartbeat->node_id);
@@ -256,7 +255,7 @@ Status shared_beat(Catalog *catalog, const Heartbeat *heartbeat, uint64_t *depar
 }
 
 Status shared_list_nodes(Catalog *catalog, uint32_t lock_kind, Arena *arena, NodeList *out) {
-    Call call = {"SELECT id, slot, host, ports[1], ports[2], ports[3], version,"
+    Call call = {"SELECT id, slot, host, ports[1], ports[2], version,"
                  " (extract(epoch FROM started) * 1e6)::bigint,"
                  " (extract(epoch FROM heard) * 1e6)::bigint, position,"
                  " (heard + lease > now())::int::bigint,"
@@ -270,14 +269,13 @@ Status shared_list_nodes(Catalog *catalog, uint32_t lock_kind, Arena *arena, Nod
                           .slot = (uint32_t)call_number(&call, row, 1),
                           .address = {.host = call_text(&call, row, 2),
                                       .mysql_port = (uint16_t)call_number(&call, row, 3),
-                                      .http_port = (uint16_t)call_number(&call, row, 4),
-                                      .scan_port = (uint16_t)call_number(&call, row, 5)},
-                          .version = call_text(&call, row, 6),
-                          .started_us = (int64_t)call_number(&call, row, 7),
-                          .heard_us = (int64_t)call_number(&call, row, 8),
-                          .position = call_number(&call, row, 9),
-                          .is_alive = call_number(&call, row, 10) != 0,
-                          .holds_lock = call_number(&call, row, 11) != 0};
+                                      .http_port = (uint16_t)call_number(&call, row, 4)},
+                          .version = call_text(&call, row, 5),
+                          .started_us = (int64_t)call_number(&call, row, 6),
+                          .heard_us = (int64_t)call_number(&call, row, 7),
+                          .position = call_number(&call, row, 8),
+                          .is_alive = call_number(&call, row, 9) != 0,
+                          .holds_lock = call_number(&call, row, 10) != 0};
         LIST_PUSH(arena, out, node);
     }
     return OK;

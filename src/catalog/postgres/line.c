@@ -178,8 +178,8 @@ MUST_CHECK static Status connect_line(Line *line, Arena *arena) {
     if (need != PGRES_POLLING_OK || pq.PQsetnonblocking(line->handle, 1) != 0) {
         return raise_error(line, NULL);
     }
-    return exchange(line, &(Call){"SET default_transaction_isolation = 'read committed'",
-                                  .arena = arena});
+    return exchange(
+        line, &(Call){"SET default_transaction_isolation = 'read committed'", .arena = arena});
 }
 
 static void hang_up(Line *line) {

@@ -47,9 +47,9 @@ typedef struct Accounts {
 
 typedef struct AccountBook {
     Mutex edit_lock; /* Held from accounts_load() to accounts_publish(). Taken before `lock`. */
-    bool root_needs_password; /* Guarded by `edit_lock`. */
-    atomic_uint_fast64_t epoch; /* Of the entries that `current` was read from. */
-    Mutex lock;               /* Guards `current`. Nothing is taken under it. */
+    atomic_bool root_needs_password; /* Set under `edit_lock`. */
+    atomic_uint_fast64_t epoch;      /* Of the entries that `current` was read from. */
+    Mutex lock;                      /* Guards `current`. Nothing is taken under it. */
     Accounts *current;
 } AccountBook;
 

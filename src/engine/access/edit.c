@@ -19,9 +19,9 @@
 #include "sql/ast_access.h"
 #include "sql/ast_statement.h"
 #include "sql/privilege.h"
-#include "table/store.h"
 #include "table/entries.h"
 #include "table/lock.h"
+#include "table/store.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -42,6 +42,11 @@ MUST_CHECK static Status log_in(Session *session, const char *user, const Proof 
         return fail(ER_ACCOUNT_LOCKED, "Access denied for user '%s'@'%s'. Account is locked", user,
                     host);
     }
+    /* A node on loopback lets the password be taken away. */
+    if (session->engine->accounts.root_needs_password && verifier_is_empty(&found->verifier) &&
+        found == accounts_find(accounts, ROOT_USER, "%")) {
+        return fail(ER_ACCESS_DENIED, "Access denied: beyond loopback, root must have a password");
+    }
     session_set_identity(session, (Identity){.accounts = accounts, .user = found});
     accounts = NULL;
     return OK;

@@ -25,7 +25,6 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -65,7 +64,10 @@ MUST_CHECK static Status check_sql_mode(const char *modes) {
 static const SettingHook hooks[] = {
     {.offset = offsetof(Settings, time_zone), .accept = time_zone_check},
     {.offset = offsetof(Settings, sql_mode), .accept = check_sql_mode},
-    {.offset = offsetof(Settings, verbose_log), .accept = log_configure, .check = log_check, .is_passing = true},
+    {.offset = offsetof(Settings, verbose_log),
+     .accept = log_configure,
+     .check = log_check,
+     .is_passing = true},
     {.offset = offsetof(Settings, instruction_set), .accept = cpu_limit_isa, .is_passing = true},
 };
 

@@ -29,6 +29,7 @@
 #include "table/write/writer.h"
 #include "view/baselines.h"
 #include "view/bind.h"
+#include "view/mapping.h"
 #include "view/options.h"
 #include "view/record.h"
 #include "view/refresh/refresh.h"
@@ -340,7 +341,8 @@ ViewService *views_open(Engine *engine, bool is_attended) {
     service->registry.baselines.store = engine->store;
     service->queue = refresh_queue_open(engine);
     views_take_over(service);
-    store_set_follower(engine->store, (CommitFollower){join_commit, hear_commit, overhear_commit, service});
+    store_set_follower(engine->store,
+                       (CommitFollower){join_commit, hear_commit, overhear_commit, service});
     return service;
 }
 

@@ -26,12 +26,12 @@ typedef struct ViewService {
     Engine *engine;
     ViewRegistry registry;
     RefreshQueue *queue;
-    bool is_attended;       /* No server outlives the user, so statements wait for their tasks. */
+    bool is_attended; /* No server outlives the user, so statements wait for their tasks. */
     /* Tasks with lower ids are of an earlier process, or perhaps of a node that has gone. */
     atomic_uint_fast64_t opening_stamp;
     atomic_bool must_resume; /* Work may have been left undone. */
-    int64_t ticked_us;      /* Only views_tick() uses it. */
-    Mutex lock;             /* Guards `leaving`. Takes no other lock. */
+    int64_t ticked_us;       /* Only views_tick() uses it. */
+    Mutex lock;              /* Guards `leaving`. Takes no other lock. */
     LeavingView *leaving;
 } ViewService;
 

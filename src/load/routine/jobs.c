@@ -239,7 +239,8 @@ void jobs_tidy(Jobs *jobs) {
     tidy(jobs);
 }
 
-/* A node that has joined again has a new epoch too, and the threads of its lost leases must stop. */
+/* A node that has joined again has a new epoch too, and the threads of its lost leases must stop.
+ */
 MUST_CHECK static Status follow(Jobs *jobs) {
     Store *store = jobs->host.store;
     if (jobs->epoch == store_swap_epoch(store)) {

@@ -6,6 +6,7 @@
 #include "base/sorted_list.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "catalog/catalog.h"
 #include "catalog/partition.h"
 #include "catalog/schema.h"
 #include "io/file_system.h"

@@ -2,6 +2,7 @@
  * file is removed once every node has taken that commit in and holds the segment no longer, and a
  * grace period has passed. */
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/sorted_list.h"

@@ -9,7 +9,6 @@
 #include "table/store.h"
 #include "table/store_state.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>

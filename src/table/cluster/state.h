@@ -13,7 +13,6 @@
 #include "table/store_state.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* What other nodes have done to a table, for store_announce_news(). */

@@ -14,7 +14,8 @@ Status table_take_numbers(Store *store, Table *table, int64_t least, size_t coun
     if (store->cluster != NULL) {
         uint64_t tenure = store->tenure;
         return cluster_check(
-            store, tenure, shared_take_numbers(store->catalog, table->named.id, least, count, first));
+            store, tenure,
+            shared_take_numbers(store->catalog, table->named.id, least, count, first));
     }
     int64_t next = table->next_number;
     int64_t end = 0;

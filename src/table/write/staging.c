@@ -117,8 +117,9 @@ static bool sync_early(Staging *staging, NewFile *file) {
 }
 
 static Destination new_destination(Staging *staging, uint64_t row_count) {
-    return (Destination){&staging->store->home,
-                         .facts = {.id = store_new_segment_id(staging->store), .row_count = row_count}};
+    return (Destination){
+        &staging->store->home,
+        .facts = {.id = store_new_segment_id(staging->store), .row_count = row_count}};
 }
 
 /* `status` is that of the writing. */

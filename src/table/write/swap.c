@@ -1,6 +1,5 @@
 #include "table/write/swap.h"
 
-#include "base/arena.h"
 #include "base/status.h"
 #include "catalog/catalog.h"
 #include "table/cluster/state.h" // IWYU pragma: keep
@@ -10,7 +9,6 @@
 #include "table/write/state.h" // IWYU pragma: keep
 #include "table/write/transaction.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -30,7 +30,7 @@ uint64_t store_new_record_id(Store *store);
 /* In the order of their ids. `visit` may not use the store. */
 MUST_CHECK Status store_read_records(Store *store, RecordKind kind, CatalogVisitor visit,
                                      void *context);
-MUST_CHECK Status store_read_record(Store *store, RecordKind kind, uint64_t id, CatalogVisitor visit,
-                                    void *context);
+MUST_CHECK Status store_read_record(Store *store, RecordKind kind, uint64_t id,
+                                    CatalogVisitor visit, void *context);
 /* Rises when another node has swapped any. */
 uint64_t store_swap_epoch(const Store *store);

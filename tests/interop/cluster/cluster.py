@@ -51,7 +51,9 @@ class Cluster:
         self.folder = folder
         self.name = f"cluster_{next(services.numbers)}"
         services.postgres.run(f"CREATE DATABASE {self.name} OWNER {OWNER}")
-        self.catalog = f"postgresql://{OWNER}:{PASSWORD}@{HOST}:{services.postgres.port}/{self.name}"
+        self.catalog = (
+            f"postgresql://{OWNER}:{PASSWORD}@{HOST}:{services.postgres.port}/{self.name}"
+        )
         self.storage = f"s3://{BUCKET}/{self.name}"
         self.flags = flags
         self.environment = {
@@ -89,7 +91,9 @@ class Cluster:
         return {int(number, 16) for number, _, kind in names if kind == "segment"}
 
     def named_files(self):
-        return {id for (id,) in self.ask_catalog("SELECT id FROM dory.records WHERE kind IN (8, 14)")}
+        return {
+            id for (id,) in self.ask_catalog("SELECT id FROM dory.records WHERE kind IN (8, 14)")
+        }
 
     def close(self):
         """A node that was killed on purpose is left so."""

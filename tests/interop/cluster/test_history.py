@@ -167,7 +167,9 @@ def test_nothing_acknowledged_is_lost_doubled_or_read_stale(start_cluster):
         rows(connection, "CREATE TABLE counter (k INT, n INT) UNIQUE KEY (k)")
         rows(connection, "INSERT INTO counter VALUES (0, 0)")
     history = History(cluster)
-    roles = [(step, n) for step in (history.upsert, history.increment, history.read) for n in (0, 1)]
+    roles = [
+        (step, n) for step in (history.upsert, history.increment, history.read) for n in (0, 1)
+    ]
     schedule = list(faults(cluster))
     random.Random(1).shuffle(schedule)
     with ThreadPoolExecutor(len(roles) + 1) as pool:
@@ -179,7 +181,9 @@ def test_nothing_acknowledged_is_lost_doubled_or_read_stale(start_cluster):
             def has_all_moved():
                 for client in clients:
                     assert not client.done(), client.result()
-                return all(now > then + 1 for now, then in zip(history.tally(), before, strict=True))
+                return all(
+                    now > then + 1 for now, then in zip(history.tally(), before, strict=True)
+                )
 
             wait_until(has_all_moved, "every client has got on")
 

@@ -45,7 +45,9 @@ def test_users_grants_variables_and_catalogs_are_shared(cluster, cluster_databas
     first, second, third = sessions
     rows(first, TABLE)
     rows(first, "CREATE USER ann IDENTIFIED BY 'a'")
-    with pymysql.connect(host=HOST, port=cluster.nodes[1].mysql_port, user="ann", password="a") as ann:
+    with pymysql.connect(
+        host=HOST, port=cluster.nodes[1].mysql_port, user="ann", password="a"
+    ) as ann:
         count = f"SELECT count(*) FROM {cluster_database}.t"
         rows(third, f"GRANT SELECT_PRIV ON {cluster_database}.* TO ann")
         assert value(ann, count) == 0
@@ -220,7 +222,9 @@ def test_a_node_that_was_evicted_learns_all_that_it_missed(start_cluster):
         (("--catalog", "postgresql://dory:wrong@{address}/postgres"), "password authentication"),
     ],
 )
-def test_a_node_that_is_given_the_wrong_places_does_not_start(cluster, cluster_database, flags, cause):
+def test_a_node_that_is_given_the_wrong_places_does_not_start(
+    cluster, cluster_database, flags, cause
+):
     assert cluster_database
     address = f"{HOST}:{cluster.services.postgres.port}"
     node = cluster.new_node(*(flag.format(address=address) for flag in flags))

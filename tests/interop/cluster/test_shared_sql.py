@@ -38,7 +38,9 @@ def test_sql(cluster, cluster_database, file, node_count):
         scripts = []
         for node in cluster.nodes[:node_count]:
             connection = node.connect(cluster_database, use_unicode=False, conv={})
-            scripts.append(slt.Script(node, connections.enter_context(connection), cluster_database))
+            scripts.append(
+                slt.Script(node, connections.enter_context(connection), cluster_database)
+            )
         for record, nodes in zip(records, places(records, node_count), strict=True):
             for node in nodes:
                 faults += scripts[node].faults_of(record, f"tests/sql/{file}")

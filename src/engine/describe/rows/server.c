@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "catalog/shared.h"
 #include "engine/access/access.h"
 #include "engine/access/accounts.h"
 #include "engine/describe/system_table.h"
@@ -20,9 +21,8 @@
 #include "engine/statement/variables.h"
 #include "engine/warnings.h"
 #include "sql/ast_show.h"
-#include "types/calendar.h"
-#include "types/utf8.h"
 #include "table/cluster/cluster.h"
+#include "types/utf8.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
