@@ -32,6 +32,7 @@ enum {
         32 << 10, /* In the place of that stack, for a pattern that is interpreted. */
     UNWATCHED_BYTES_MAX = 16 << 10,
     UNWATCHED_STEPS_MAX = 20000000,
+    LARGE_PATTERN_STEPS_MAX = 1000000, /* At each byte, for one that cannot be watched. */
     /* Work is counted in bytes passed over. */
     WORK_OF_STEP = 16,
     WORK_MAX = 1 << 30,
@@ -50,6 +51,7 @@ typedef struct Matcher {
      */
     Program for_ascii;
     Program watched; /* Built when it is first needed. */
+    bool is_too_large_to_watch;
     pcre2_match_data *match;
     pcre2_match_context *context;
     pcre2_jit_stack *stack;
@@ -57,6 +59,7 @@ typedef struct Matcher {
 
     /* The row in hand. */
     const Query *query;
+    bool is_watching;
     int64_t work_left;
     size_t position; /* At the latest step that was reported. */
     const Program *program;
@@ -71,6 +74,7 @@ static void forget_pattern(Matcher *matcher) {
     pcre2_code_free(matcher->watched.code);
     pcre2_match_data_free(matcher->match);
     matcher->for_unicode = matcher->for_ascii = matcher->watched = (Program){0};
+    matcher->is_too_large_to_watch = false;
     matcher->match = NULL;
 }
 
@@ -113,18 +117,23 @@ static int count_step(pcre2_callout_block *step, void *context) {
                : 0;
 }
 
-/* A pattern that is too large to be built so keeps to the few steps. */
+/* False if it has started already. */
 static bool start_watching(Matcher *matcher) {
     Program *watched = &matcher->watched;
-    if (watched->code == NULL && compile(buffer_bytes(&matcher->source),
-                                         FOR_UNICODE | PCRE2_AUTO_CALLOUT, &watched->code) == OK) {
-        watched->is_native = pcre2_jit_compile(watched->code, PCRE2_JIT_COMPLETE) == 0;
-    }
-    if (watched->code == NULL || matcher->program == watched) {
+    if (matcher->is_watching) {
         return false;
     }
-    matcher->program = watched;
-    pcre2_set_match_limit(matcher->context, UINT32_MAX);
+    if (watched->code == NULL && !matcher->is_too_large_to_watch) {
+        matcher->is_too_large_to_watch =
+            compile(buffer_bytes(&matcher->source), FOR_UNICODE | PCRE2_AUTO_CALLOUT,
+                    &watched->code) != OK;
+        watched->is_native =
+            watched->code != NULL && pcre2_jit_compile(watched->code, PCRE2_JIT_COMPLETE) == 0;
+    }
+    matcher->is_watching = true;
+    matcher->program = watched->code != NULL ? watched : matcher->program;
+    pcre2_set_match_limit(matcher->context,
+                          watched->code != NULL ? UINT32_MAX : LARGE_PATTERN_STEPS_MAX);
     return true;
 }
 
@@ -170,6 +179,7 @@ static Status start_row(Call *call, size_t row, Matcher **out) {
     matcher->program = is_ascii ? &matcher->for_ascii : &matcher->for_unicode;
     size_t length = matcher->subject.length;
     matcher->query = call->query;
+    matcher->is_watching = false;
     matcher->position = 0;
     matcher->work_left = WORK_MAX + ((int64_t)length * WORK_PER_BYTE_MAX);
     pcre2_set_match_limit(matcher->context,
