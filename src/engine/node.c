@@ -33,6 +33,7 @@
 
 enum {
     USUAL_LEASE_SECONDS = 10,
+    SILENT_SECONDS_MAX = 5, /* Of the catalog, after which the node counts as unwell. */
     MS_PER_SECOND = 1000,
     NS_PER_US = 1000,
 };
@@ -44,6 +45,9 @@ struct Node {
     Daemon *follower;
     Daemon *collector;
     atomic_bool is_leader;
+    atomic_int_fast64_t well_until_ns;
+    atomic_size_t live_count; /* Of nodes, as is the next. */
+    atomic_size_t dead_count;
 
     /* Only the follower's thread uses these. */
     NodeLock leadership;
@@ -107,11 +111,16 @@ Status engine_catch_up(Engine *engine) {
     return variables_follow(engine);
 }
 
+static void note_health(Node *node, bool is_member) {
+    node->well_until_ns = clock_now_ns() + (is_member ? SILENT_SECONDS_MAX * NS_PER_SECOND : 0);
+}
+
 /* Statements catch up for themselves. This is for the work that no statement waits for. */
 static void follow(void *context) {
     Node *node = context;
     Engine *engine = node->engine;
     bool is_member = engine_catch_up(engine) == OK;
+    note_health(node, is_member);
     uint64_t eviction_count = store_eviction_count(engine->store);
     if (eviction_count != node->eviction_count) {
         node->eviction_count = eviction_count;
@@ -138,6 +147,20 @@ static void contend(void *context) {
     node->departure_count = departure_count;
 }
 
+static void take_census(void *context) {
+    Node *node = context;
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    NodeList nodes;
+    if (engine_list_nodes(node->engine, arena, &nodes) == OK) {
+        size_t live_count = 0;
+        LIST_EACH (other, &nodes) {
+            live_count += other->is_alive;
+        }
+        node->live_count = live_count;
+        node->dead_count = nodes.count - live_count;
+    }
+}
+
 static void collect_garbage(void *context) {
     Node *node = context;
     Status status = node->is_leader ? store_collect_garbage(node->engine->store) : OK;
@@ -149,10 +172,12 @@ static void collect_garbage(void *context) {
 
 Status node_start(Engine *engine) {
     static const Chore following[] = {{.name = "follow", .period_ms = 100, .run = follow},
-                                      {.name = "contend", .period_ms = 500, .run = contend}};
+                                      {.name = "contend", .period_ms = 500, .run = contend},
+                                      {.name = "census", .period_ms = 1000, .run = take_census}};
     static const Chore collecting = {.name = "garbage", .period_ms = 2000, .run = collect_garbage};
     Node *node = engine->node;
     contend(node);
+    note_health(node, true);
     TRY(daemon_start(following, COUNT_OF(following), node, &node->follower));
     return daemon_start(&collecting, 1, node, &node->collector);
 }
@@ -180,6 +205,17 @@ void node_close(Node *node) {
 
 bool engine_is_leader(const Engine *engine) {
     return engine->node == NULL || engine->node->is_leader;
+}
+
+Status engine_count_nodes(Engine *engine, size_t *live_count, size_t *total_count) {
+    const Node *node = engine->node;
+    if (node != NULL && clock_now_ns() >= node->well_until_ns) {
+        return fail(ER_FOREIGN_SOURCE, "This node cannot reach its catalog");
+    }
+    size_t counted = node != NULL ? node->live_count : 0;
+    *live_count = GREATER(counted, 1);
+    *total_count = *live_count + (node != NULL ? node->dead_count : 0);
+    return OK;
 }
 
 Status engine_list_nodes(Engine *engine, Arena *arena, NodeList *out) {

@@ -7,6 +7,7 @@
 #include "io/file_system.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct Node Node;
 
@@ -25,5 +26,7 @@ void node_close(Node *node);
 MUST_CHECK Status engine_catch_up(Engine *engine);
 /* Whether it is the one that runs schedules and other upkeep. */
 bool engine_is_leader(const Engine *engine);
+/* As last seen, so it never waits. Fails while the node cannot reach its catalog. */
+MUST_CHECK Status engine_count_nodes(Engine *engine, size_t *live_count, size_t *total_count);
 /* Alone, it lists itself. A host is NULL if nothing listens. */
 MUST_CHECK Status engine_list_nodes(Engine *engine, Arena *arena, NodeList *out);

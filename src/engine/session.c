@@ -188,7 +188,7 @@ void session_end_load(Session *session, TableName table, const LoadReply *reply)
     session_end_query(session);
 }
 
-static Status note_statement(Session *session, Status status) {
+Status session_note_statement(Session *session, Status status) {
     Outcome *outcome = &session->outcome;
     outcome->kind = ACTIVITY_STATEMENT;
     outcome->has_failed = status != OK;
@@ -219,7 +219,7 @@ Status session_parse(Session *session, Lexer *lexer, const AstStatement **out) {
         describe(session, rest);
         Bytes safe = sql_without_secrets(session->query->arena, lexer->text);
         bool has_secret = safe.data != lexer->text.data;
-        return note_statement(session, has_secret ? withhold_quote(status) : status);
+        return session_note_statement(session, has_secret ? withhold_quote(status) : status);
     }
     describe(session, (*out)->text);
     Bytes text = session->description;
@@ -281,7 +281,7 @@ Status session_run(Session *session, const AstStatement *ast, const Responder *r
     Status status = check_and_run(session, ast, &counting);
     session->outcome.returned_rows = counter.returned_rows;
     session->outcome.written_rows = counter.written_rows;
-    return note_statement(session, status);
+    return session_note_statement(session, status);
 }
 
 MUST_CHECK static Status run_next(Session *session, Lexer *lexer, const Responder *responder,

@@ -102,5 +102,7 @@ MUST_CHECK Status session_switch(Session *session, const char *catalog);
 MUST_CHECK Status session_parse(Session *session, Lexer *lexer, const AstStatement **out);
 MUST_CHECK Status session_run(Session *session, const AstStatement *ast,
                               const Responder *responder);
+/* Makes that query count as a statement, which has ended with `status`. Gives that back. */
+MUST_CHECK Status session_note_statement(Session *session, Status status);
 /* Frees the statements that SQL's PREPARE has made. */
 void prepared_clear(Session *session);

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 enum {
-    LOANS_MAX = 1024 /* Of one node. */
+    LOANS_MAX = 4096 /* Of one node. */
 };
 
 typedef struct Loan {

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pymysql.constants import CLIENT, COMMAND, FIELD_TYPE
 
-from tests.support import iceberg, paimon, slt, wire
+from tests.support import iceberg, paimon, scans, slt, wire
 
 ENTRY, SCHEMA, IMAGE, AUTO_INCREMENT, VIEW = 5, 6, 9, 11, 20
 USER = 3
@@ -189,3 +189,13 @@ def query_seeds():
                 script = ";\n".join([*(sql for name, sql in earlier if name in words), record.sql])
                 if len(script) <= SCRIPT_BYTES_MAX and not MANY_ROWS.search(script):
                     yield script.encode()
+
+
+def scan_seeds():
+    """The target puts a real plan in the place of this one."""
+    scanner = {1: (scans.TEXT, b"1")}
+    for tablets, batch_rows in [([1], 1), ([1], 4064), ([1, 2], 2)]:
+        calls = [(b"open_scanner", scans.open_parameters("T" * 48, tablets, batch_rows))]
+        calls += [(b"get_next", scanner | {2: (scans.I64, offset)}) for offset in (0, 1, 3)]
+        calls += [(b"get_next", scanner), (b"close_scanner", scanner), (b"other", {}), calls[0]]
+        yield b"".join(scans.call_message(*call) for call in calls)

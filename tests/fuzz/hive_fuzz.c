@@ -7,7 +7,7 @@
 #include "connector/hive/metastore.h"
 #include "connector/hive/table/types.h"
 #include "connector/hive/thrift/objects.h"
-#include "connector/hive/thrift/wire.h"
+#include "format/thrift/wire.h"
 #include "connector/text/format/hive/dialect.h"
 #include "connector/text/options.h"
 #include "connector/text/row_parser.h"

@@ -171,9 +171,13 @@ MUST_CHECK static Status seek(TableCursor *cursor, size_t column) {
                               cursor->group, cursor->copied);
 }
 
+static uint64_t first_address(const TableCursor *cursor) {
+    return cursor->segment->first_address + (cursor->group * GROUP_ROWS);
+}
+
 MUST_CHECK static Status read_addresses(const TableCursor *cursor, RowSet rows, Column *scratch,
                                         Vector *out) {
-    uint64_t first = cursor->segment->first_address + (cursor->group * GROUP_ROWS);
+    uint64_t first = first_address(cursor);
     TRY(column_prepare(scratch, rows.count));
     uint64_t *addresses = (uint64_t *)scratch->values.data;
     for (size_t index = 0; index < rows.count; index++) {
@@ -199,7 +203,14 @@ static Status read_rows(Cursor *base, size_t column, RowSet rows, Column *scratc
 /* A damaged footer says nothing here, and so fails the read that follows. */
 static Bounds morsel_bounds(Cursor *base, size_t column) {
     TableCursor *cursor = (TableCursor *)base;
-    if (column == cursor->scan->address_column || seek(cursor, column) != OK) {
+    if (column == cursor->scan->address_column) {
+        size_t row_count = group_rows_of(placed_row_count(cursor->segment->placed), cursor->group);
+        return (Bounds){.has_range = true,
+                        .no_nulls = true,
+                        .low.integer = first_address(cursor),
+                        .high.integer = first_address(cursor) + row_count - 1};
+    }
+    if (seek(cursor, column) != OK) {
         return (Bounds){0};
     }
     const ScanRequest *request = cursor->scan->request;

@@ -15,13 +15,14 @@ const char *finish_second_phase(Request *request);
 const char *report_bad_rows(Request *request);
 MUST_CHECK Status answer_load_state(Request *request, Text *data);
 
-/* The server itself: api/nodes.c. */
+/* The nodes, and the splits of a scan among them: api/nodes.c. */
 MUST_CHECK Status answer_greeting(Request *request, Text *data);
 MUST_CHECK Status answer_health(Request *request, Text *data);
 MUST_CHECK Status answer_backends(Request *request, Text *data);
 MUST_CHECK Status answer_frontends(Request *request, Text *data);
+MUST_CHECK Status answer_query_plan(Request *request, Text *data);
 
-/* Its figures: metrics.c. */
+/* The server's figures: metrics.c. */
 const char *report_metrics(Request *request);
 
 /* Tables: api/schema.c. */

@@ -33,6 +33,7 @@ static const Route routes[] = {
      .answer = answer_frontends},
     {"GET", "/api/*/*/_schema", .checks_privileges = true, .answer = answer_schema},
     {"GET", "/api/internal/*/*/_schema", .checks_privileges = true, .answer = answer_schema},
+    {"POST", "/api/*/*/_query_plan", .privileges = PRIVILEGE_SELECT, .answer = answer_query_plan},
     {"GET", "/api/enable_light_schema_change/*/*", .checks_privileges = true,
      .answer = answer_light_schema_change},
     {"POST", "/api/query/default_cluster/*", .checks_privileges = true, .answer = answer_query},

@@ -9,10 +9,12 @@
 #include "base/status.h"
 #include "engine/engine.h"
 #include "engine/session.h"
+#include "format/thrift/wire.h"
 #include "io/output.h"
 #include "server/http/gate.h"
 #include "server/http/route.h"
 #include "server/listener.h"
+#include "server/scan/service.h"
 #include "server/site.h"
 #include "server/tls.h"
 
@@ -316,8 +318,12 @@ static Status converse(Conversation *conversation) {
                    MSG_PEEK) != 1) {
         return OK;
     }
+    /* One port serves scans, HTTP and HTTPS, as the first byte tells them apart. */
+    if (first == WIRE_FIRST_BYTE) {
+        scan_serve(conversation->site, conversation->peer);
+        return OK;
+    }
     TRY(library_load(&http_library));
-    /* One port serves both ways, as the first byte tells them apart. */
     const TlsIdentity *tls = conversation->site->tls;
     conversation->has_tls = tls != NULL && first == TLS_HANDSHAKE_RECORD;
     struct MHD_OptionItem tls_options[4] = {{.option = MHD_OPTION_END}};

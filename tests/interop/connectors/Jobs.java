@@ -1,16 +1,21 @@
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.util.Collection;
+import java.util.List;
 import java.util.Properties;
 import org.apache.doris.flink.catalog.doris.FieldSchema;
 import org.apache.doris.flink.cfg.DorisExecutionOptions;
 import org.apache.doris.flink.cfg.DorisOptions;
 import org.apache.doris.flink.cfg.DorisReadOptions;
+import org.apache.doris.flink.deserialization.SimpleListDeserializationSchema;
 import org.apache.doris.flink.sink.DorisSink;
 import org.apache.doris.flink.sink.schema.SchemaChangeManager;
 import org.apache.doris.flink.sink.writer.serializer.RowDataSerializer;
 import org.apache.doris.flink.sink.writer.serializer.SimpleStringSerializer;
+import org.apache.doris.flink.source.DorisSource;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -32,7 +37,7 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.RowKind;
 
-/** Flink jobs that write through the Doris connector. System properties give their settings. */
+/** Flink jobs that write and read through the Doris connector. System properties give their settings. */
 public class Jobs {
     static final int HALTED = 77;
     static final String DATABASE = System.getProperty("database");
@@ -41,6 +46,7 @@ public class Jobs {
         switch (arguments[0]) {
             case "numbers" -> writeNumbers();
             case "changes" -> writeChanges();
+            case "read" -> read();
             case "alter" -> alter();
             default -> throw new IllegalArgumentException(arguments[0]);
         }
@@ -190,6 +196,20 @@ public class Jobs {
         changes.sinkTo(changeSink(table("batched", true), DorisExecutionOptions.builder().setBatchMode(true),
                 headers("format", "json", "read_json_by_line", "true", "group_commit", "async_mode")));
         environment.execute();
+    }
+
+    /** Writes a line for each row that the source gives. */
+    static void read() throws Exception {
+        var source = DorisSource.<List<?>>builder()
+                .setDorisOptions(table("t", true))
+                .setDorisReadOptions(DorisReadOptions.builder()
+                        .setFilterQuery(System.getProperty("filter"))
+                        .build())
+                .setDeserializer(new SimpleListDeserializationSchema())
+                .build();
+        var lines = environment(2).fromSource(source, WatermarkStrategy.noWatermarks(), "t")
+                .map(Object::toString, Types.STRING);
+        Files.write(Path.of(System.getProperty("into")), lines.executeAndCollect(Integer.MAX_VALUE));
     }
 
     static void alter() throws Exception {

@@ -105,3 +105,17 @@ def test_schema_changes(ask, run_job):
         ("added", "bigint", "7", "wide"),
     ]
     assert ask("SELECT * FROM t") == [(1, "three", 7)]
+
+
+def test_the_source_reads_a_table_in_splits(ask, run_job, tmp_path):
+    columns = "big LARGEINT, price DECIMAL(10, 2), day DATE, seen DATETIME(3), tags ARRAY<INT>"
+    ask(f"CREATE TABLE t (id BIGINT, note STRING, {columns}) UNIQUE KEY (id)")
+    ask(
+        "INSERT INTO t SELECT number, if(number % 4 = 0, NULL, 'é'), -number, 1.25, '2024-02-29', "
+        "'1969-12-31 23:59:58.125', [1, NULL] FROM numbers('number' = '70000')"
+    )
+    ask("GRANT SELECT_PRIV ON db.t TO writer")
+    run_job("read", {"filter": "id % 7 = 0", "into": tmp_path / "rows"})
+    rest = "1.25, 2024-02-29, 1969-12-31T23:59:58.125, [1,null]"
+    wanted = [f"[{n}, {'é' if n % 4 else 'null'}, {-n}, {rest}]" for n in range(0, 70000, 7)]
+    assert sorted((tmp_path / "rows").read_text().splitlines()) == sorted(wanted)

@@ -9,7 +9,7 @@
 #include "connector/hive/metastore.h"
 #include "connector/hive/thrift/objects.h"
 #include "connector/hive/thrift/servers.h"
-#include "connector/hive/thrift/wire.h"
+#include "format/thrift/wire.h"
 #include "connector/text/quality.h"
 #include "io/output.h"
 #include "sql/ast.h"

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "base/status.h"
 #include "connector/hive/metastore.h"
-#include "connector/hive/thrift/wire.h"
+#include "format/thrift/wire.h"
 #include "table/store.h"
 
 #include <stdbool.h>

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/status.h"
 #include "connector/hive/metastore.h"
-#include "connector/hive/thrift/wire.h"
+#include "format/thrift/wire.h"
 #include "table/store.h"
 
 MUST_CHECK Status thrift_read_names(const WireValue *value, Arena *arena, NameList *out);

@@ -11,7 +11,7 @@
 #include "connector/external/call.h"
 #include "connector/external/pool.h"
 #include "connector/hive/metastore.h"
-#include "connector/hive/thrift/wire.h"
+#include "format/thrift/wire.h"
 #include "io/output.h"
 #include "io/remote/socket.h"
 #include "sql/ast.h"

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "base/query.h"
 #include "base/status.h"
-#include "connector/hive/thrift/wire.h"
+#include "format/thrift/wire.h"
 #include "sql/ast.h"
 
 typedef struct ThriftServers ThriftServers;

@@ -150,7 +150,6 @@ MUST_CHECK static Status list_warnings(Listing *listing, const Subject *subject)
 
 const SystemTable warning_rows = {.heading = "Level,#Code,Message", .list = list_warnings};
 
-/* The one process is both the only frontend and the only backend. */
 static const char *truth_text(bool truth) {
     return truth ? "true" : "false";
 }
@@ -207,6 +206,9 @@ MUST_CHECK static Status list_backend(Listing *listing, const Subject *subject) 
     LIST_EACH (node, &nodes) {
         begin_node_row(listing, node);
         listing_set_number(listing, "BackendId", node->slot + 1);
+        if (node->address.host != NULL) {
+            listing_set_number(listing, "BePort", node->address.http_port);
+        }
         listing_set(listing, "SystemDecommissioned", "false");
         listing_set(listing, "NodeRole", "mix");
     }

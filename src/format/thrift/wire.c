@@ -1,4 +1,4 @@
-#include "connector/hive/thrift/wire.h"
+#include "format/thrift/wire.h"
 
 #include "base/arena.h"
 #include "base/bytes.h"
@@ -21,12 +21,21 @@ enum {
     /* A connection has one call at a time, and is closed after any fault. */
     SEQUENCE_NUMBER = 1,
     DEPTH_MAX = 32,
-    TEXT_BYTES_MAX = 16 << 20,
-    REPLY_BYTES_MAX = 256 << 20,
-    REPLY_VALUES_MAX = 8 << 20,
 };
 
+typedef struct Limits {
+    const char *subject; /* For messages. */
+    size_t text_bytes;
+    size_t total_bytes;
+    size_t value_count;
+} Limits;
+
+static const Limits REPLY_LIMITS = {"its reply", 16 << 20, 256 << 20, 8 << 20};
+/* Anyone may send a call, and on many connections at once. */
+static const Limits CALL_LIMITS = {"The call", 16 << 10, 64 << 10, 2048};
+
 typedef struct Decoder {
+    const Limits *limits;
     WireSource source;
     Arena *arena;
     Reader reader; /* Of the bytes at hand. */
@@ -41,13 +50,17 @@ static size_t fixed_bytes(WireType type) {
     return (size_t)type < COUNT_OF(sizes) ? sizes[type] : 0;
 }
 
-MUST_CHECK static Status check_size(bool is_within_limit) {
-    return is_within_limit ? OK : fail(ER_FOREIGN_SOURCE, "its reply is too large");
+MUST_CHECK static Status refuse(const Decoder *decoder, const char *fault) {
+    return fail(ER_FOREIGN_SOURCE, "%s %s", decoder->limits->subject, fault);
+}
+
+MUST_CHECK static Status check_size(const Decoder *decoder, bool is_within_limit) {
+    return is_within_limit ? OK : refuse(decoder, "is too large");
 }
 
 MUST_CHECK static Status take(Decoder *decoder, uint8_t *out, size_t length) {
     decoder->taken_bytes += length;
-    TRY(check_size(decoder->taken_bytes <= REPLY_BYTES_MAX));
+    TRY(check_size(decoder, decoder->taken_bytes <= decoder->limits->total_bytes));
     while (length > 0) {
         if (reader_remaining(&decoder->reader) == 0) {
             decoder->reader = (Reader){0};
@@ -72,7 +85,7 @@ MUST_CHECK static Status take_number(Decoder *decoder, size_t length, uint64_t *
 MUST_CHECK static Status take_text(Decoder *decoder, Bytes *out) {
     uint64_t length = 0;
     TRY(take_number(decoder, sizeof(uint32_t), &length));
-    TRY(check_size(length <= TEXT_BYTES_MAX));
+    TRY(check_size(decoder, length <= decoder->limits->text_bytes));
     uint8_t *text = arena_allocate(decoder->arena, length + 1);
     *out = bytes_at(text, length);
     return take(decoder, text, length);
@@ -81,7 +94,7 @@ MUST_CHECK static Status take_text(Decoder *decoder, Bytes *out) {
 MUST_CHECK static Status take_value(Decoder *decoder, int depth, WireValue *value);
 
 MUST_CHECK static Status take_item(Decoder *decoder, int depth, WireValue item, WireValues *out) {
-    TRY(check_size(++decoder->value_count <= REPLY_VALUES_MAX));
+    TRY(check_size(decoder, ++decoder->value_count <= decoder->limits->value_count));
     TRY(take_value(decoder, depth + 1, &item));
     LIST_PUSH(decoder->arena, out, item);
     return arena_check(decoder->arena);
@@ -106,7 +119,7 @@ MUST_CHECK static Status take_entries(Decoder *decoder, int depth, size_t width,
     uint64_t count = 0;
     TRY(take(decoder, types, width));
     TRY(take_number(decoder, sizeof(uint32_t), &count));
-    TRY(check_size(count <= REPLY_VALUES_MAX));
+    TRY(check_size(decoder, count <= decoder->limits->value_count));
     for (size_t index = 0; index < count * width; index++) {
         TRY(take_item(decoder, depth, (WireValue){.type = types[index % width]}, out));
     }
@@ -115,7 +128,7 @@ MUST_CHECK static Status take_entries(Decoder *decoder, int depth, size_t width,
 
 static Status take_value(Decoder *decoder, int depth, WireValue *value) {
     if (depth > DEPTH_MAX) {
-        return fail(ER_FOREIGN_SOURCE, "its reply is nested too deeply");
+        return refuse(decoder, "is nested too deeply");
     }
     value->items = (WireValues){0};
     switch (value->type) {
@@ -131,12 +144,12 @@ static Status take_value(Decoder *decoder, int depth, WireValue *value) {
     default:
         return fixed_bytes(value->type) > 0
                    ? take_number(decoder, fixed_bytes(value->type), &value->bits)
-                   : fail(ER_FOREIGN_SOURCE, "its reply has a value of no known type");
+                   : refuse(decoder, "has a value of no known type");
     }
 }
 
 Status wire_read_reply(WireSource source, const char *method, Arena *arena, WireReply *out) {
-    Decoder decoder = {.source = source, .arena = arena};
+    Decoder decoder = {.limits = &REPLY_LIMITS, .source = source, .arena = arena};
     uint64_t mark = 0;
     TRY(take_number(&decoder, sizeof(uint32_t), &mark));
     /* A server that expects a SASL handshake sends its verdict, and the length of a short text. */
@@ -144,7 +157,7 @@ Status wire_read_reply(WireSource source, const char *method, Arena *arena, Wire
         return fail(ER_NOT_SUPPORTED, "it asks for Kerberos or SASL, which Dory does not support");
     }
     if (mark != (VERSION_MARK | MESSAGE_REPLY) && mark != (VERSION_MARK | MESSAGE_EXCEPTION)) {
-        return fail(ER_FOREIGN_SOURCE, "its reply is not in Thrift's binary protocol");
+        return refuse(&decoder, "is not in Thrift's binary protocol");
     }
     Bytes name;
     uint64_t sequence_number = 0;
@@ -158,6 +171,21 @@ Status wire_read_reply(WireSource source, const char *method, Arena *arena, Wire
     return reader_remaining(&decoder.reader) == 0
                ? OK
                : fail(ER_FOREIGN_SOURCE, "its reply goes on after its end");
+}
+
+Status wire_read_call(WireSource source, Arena *arena, WireCall *out, Bytes *rest) {
+    Decoder decoder = {.limits = &CALL_LIMITS, .source = source, .arena = arena};
+    *out = (WireCall){.arguments.type = WIRE_STRUCT};
+    uint64_t mark = 0;
+    TRY(take_number(&decoder, sizeof(uint32_t), &mark));
+    if (mark != (VERSION_MARK | MESSAGE_CALL)) {
+        return refuse(&decoder, "is not in Thrift's binary protocol");
+    }
+    TRY(take_text(&decoder, &out->method));
+    TRY(take_number(&decoder, sizeof(uint32_t), &out->sequence_number));
+    TRY(take_value(&decoder, 0, &out->arguments));
+    *rest = reader_slice(&decoder.reader, reader_remaining(&decoder.reader));
+    return OK;
 }
 
 const WireValue *wire_field(const WireValue *value, uint16_t id) {
@@ -178,9 +206,20 @@ void wire_write_integer(Output *out, WireType type, int64_t value) {
     }
 }
 
+void wire_write_bytes(Output *out, Bytes bytes) {
+    wire_write_integer(out, WIRE_I32, (int64_t)bytes.length);
+    output_bytes(out, bytes);
+}
+
 void wire_write_text(Output *out, const char *text) {
-    wire_write_integer(out, WIRE_I32, (int64_t)strlen(text));
-    output_bytes(out, bytes_of(text));
+    wire_write_bytes(out, bytes_of(text));
+}
+
+void wire_begin_reply(Output *out, const WireCall *call, bool is_exception) {
+    wire_write_integer(out, WIRE_I32,
+                       VERSION_MARK | (is_exception ? MESSAGE_EXCEPTION : MESSAGE_REPLY));
+    wire_write_bytes(out, call->method);
+    wire_write_integer(out, WIRE_I32, (int64_t)call->sequence_number);
 }
 
 void wire_begin_call(Output *out, const char *method) {
@@ -202,6 +241,11 @@ void wire_begin_list(Output *out, uint16_t id, WireType element, size_t count) {
     wire_begin_field(out, id, WIRE_LIST);
     output_u8(out, element);
     wire_write_integer(out, WIRE_I32, (int64_t)count);
+}
+
+void wire_write_integer_field(Output *out, uint16_t id, WireType type, int64_t value) {
+    wire_begin_field(out, id, type);
+    wire_write_integer(out, type, value);
 }
 
 void wire_write_text_field(Output *out, uint16_t id, const char *text) {

@@ -1,4 +1,4 @@
-/* Thrift's binary protocol, unframed. A reply becomes a tree of bounded size and depth. */
+/* Thrift's binary protocol, unframed. A message becomes a tree of bounded size and depth. */
 #pragma once
 #include "base/arena.h"
 #include "base/bytes.h"
@@ -8,6 +8,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+enum {
+    WIRE_FIRST_BYTE = 0x80 /* Of every message. */
+};
 
 typedef enum WireType {
     WIRE_STOP = 0,
@@ -47,6 +51,14 @@ typedef struct WireReply {
     WireValue body;
 } WireReply;
 
+typedef struct WireCall {
+    Bytes method;
+    uint64_t sequence_number;
+    WireValue arguments;
+} WireCall;
+
+/* `*rest` is what the source gave beyond its end. */
+MUST_CHECK Status wire_read_call(WireSource source, Arena *arena, WireCall *out, Bytes *rest);
 /* Reads the reply to a call of `method`, after which the source must have nothing at hand. */
 MUST_CHECK Status wire_read_reply(WireSource source, const char *method, Arena *arena,
                                   WireReply *out);
@@ -55,9 +67,13 @@ const WireValue *wire_field(const WireValue *value, uint16_t id);
 
 /* A call is this, its arguments as fields, and wire_end_struct(). */
 void wire_begin_call(Output *out, const char *method);
+/* A reply is this, its result as field 0 or the fields of an exception, and wire_end_struct(). */
+void wire_begin_reply(Output *out, const WireCall *call, bool is_exception);
 void wire_begin_field(Output *out, uint16_t id, WireType type);
 void wire_end_struct(Output *out);
 void wire_begin_list(Output *out, uint16_t id, WireType element, size_t count);
 void wire_write_integer(Output *out, WireType type, int64_t value);
+void wire_write_bytes(Output *out, Bytes bytes);
 void wire_write_text(Output *out, const char *text);
+void wire_write_integer_field(Output *out, uint16_t id, WireType type, int64_t value);
 void wire_write_text_field(Output *out, uint16_t id, const char *text);
