@@ -17,11 +17,8 @@ foreach(source ${fuzz_sources})
     add_executable(${name} EXCLUDE_FROM_ALL ${source})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
     target_link_libraries(${name} PRIVATE fuzz_support)
+    add_dependencies(${name} dory) # It writes some of the seeds.
     if(TARGET unit_tests)
         add_dependencies(unit_tests ${name})
     endif()
 endforeach()
-
-# It writes their seeds.
-add_dependencies(segment_fuzz dory)
-add_dependencies(metadata_fuzz dory)

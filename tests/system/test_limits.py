@@ -87,7 +87,8 @@ ANSWERED = {
     "a long value": ("SELECT length(repeat('a', 60000000))", 60_000_000),
     "many matches": ("SELECT regexp_count(repeat('ab ', 1000000), '[a-z]+')", 1_000_000),
     "a large pattern": (
-        f"SELECT concat(repeat('w ', 100), 'x', space(20000)) REGEXP '^(({each('w{n}', 3000, '|')})? ?w )*x'",
+        "SELECT concat(repeat('w ', 100), 'x', space(20000)) "
+        f"REGEXP '^(({each('w{n}', 3000, '|')})? ?w )*x'",
         1,
     ),
     "much backtracking": ("SELECT concat(repeat('a', 29), '!b') REGEXP '^(a|aa)+$|b'", 1),
