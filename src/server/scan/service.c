@@ -177,8 +177,6 @@ MUST_CHECK static Status serve_scanner(Caller *caller, const Site *site, Peer *p
         const char *message = arena_text(arena, bytes_of(outcome != OK ? status_message() : ""));
         status = report_outcome(&scanner, outcome, message);
     } else if (!caller->is_broken) {
-        /* Connectors drop this message, and only say that they could not connect. */
-        LOG_NOTICE(LOG_SERVER, "Refused a scan from %s: %s", peer->address, status_message());
         status = reply_with_status(caller, outcome);
     }
     caller->idle_seconds = SECONDS_PER_MINUTE;

@@ -67,6 +67,14 @@ def run(sql):
         raise RuntimeError("\n".join(lines)) from None
 
 
+def read_rdd(options):
+    context = SparkSession.active().sparkContext
+    java = context._jvm
+    none, given = java.scala.Option.empty(), java.scala.Some(java.PythonUtils.toScalaMap(options))
+    rdd = java.org.apache.doris.spark.rdd.DorisSpark.dorisRDD(context._jsc.sc(), none, none, given)
+    return [tuple(row) for row in rdd.collect()]
+
+
 def stop():
     SparkSession.active().stop()
 
@@ -78,6 +86,10 @@ class SparkCluster:
 
     def rows(self, sql):
         return self.driver.submit(run, sql).result()
+
+    def rdd_rows(self, options):
+        """Through the connector's older interface."""
+        return self.driver.submit(read_rdd, options).result()
 
     def task_counts(self):
         return self.driver.submit(executors).result()

@@ -11,7 +11,7 @@ import pytest
 
 from tests.interop.cluster.spark_cluster import SparkCluster
 from tests.support.process import HOST
-from tests.support.server import rows, wait_until
+from tests.support.server import rows
 
 COUNT = 60_000
 NUMBERS = f"numbers('number' = '{COUNT}')"
@@ -50,7 +50,8 @@ def audit(cluster, cluster_database, ask):
 
     def lines(node):
         entries = (json.loads(line) for log in node.data.rglob("audit.log") for line in log.open())
-        return [e for e in entries if (e["user"], e.get("database")) == ("spark", cluster_database)]
+        wanted = ("spark", cluster_database)
+        return [entry for entry in entries if (entry["user"], entry.get("database")) == wanted]
 
     ask("SET GLOBAL enable_audit_log = true")
     yield lambda: [lines(node) for node in cluster.nodes]
@@ -84,13 +85,12 @@ def test_a_join_equals_dorys_own_answer(spark, ask, audit):
     assert spark.rows(join) == wanted
     assert all(now > then for now, then in zip(spark.task_counts(), before, strict=True))
 
-    scans = [[line for line in lines if "`orders`" in line["statement"]] for lines in audit()]
+    scans = [[line for line in node if "`orders`" in line["statement"]] for node in audit()]
     assert all(scans), "every node serves a split"
     lines = [line for node in scans for line in node]
     assert [(sum(line["rows"] for line in lines),)] == ask(
         "SELECT count(*) FROM orders WHERE amount >= 100"
     )
-    assert all(line["statement"].startswith("SELECT `customer`,`amount` FROM") for line in lines)
 
 
 def test_a_read_sees_one_commit_while_writes_go_on(cluster, cluster_database, spark, ask):
@@ -154,18 +154,39 @@ def test_every_type(spark, ask):
     assert spark.rows(f"SELECT k FROM t WHERE {filters} AND c7 IN (-1.25, 3)") == [(1,)]
 
 
-def test_the_data_source_writes_back_what_it_reads(cluster, cluster_database, spark, ask, audit):
+def options_for(node, database, table):
+    return {
+        "doris.fenodes": f"{HOST}:{node.http_port}",
+        "doris.table.identifier": f"{database}.{table}",
+        "doris.user": "spark",
+        "doris.password": "open-sesame",
+    }
+
+
+def test_only_the_chosen_columns_are_read(cluster, cluster_database, spark, ask, audit):
+    """For a DataFrame, this version of the connector always asks for every column."""
+    create_shop(ask)
+    options = options_for(cluster.nodes[0], cluster_database, "orders")
+    options |= {"doris.read.fields": "customer,id", "doris.filter.query": "id % 999 = 1"}
+    wanted = ask("SELECT customer, id FROM orders WHERE id % 999 = 1")
+    assert sorted(spark.rdd_rows(options)) == sorted(wanted)
+    assert {line["statement"] for node in audit() for line in node} == {
+        f"SELECT `customer`,`id` FROM `{cluster_database}`.`orders` WHERE id % 999 = 1"
+    }
+
+
+def test_results_are_written_back(cluster, cluster_database, spark, ask):
     create_shop(ask)
     ask("CREATE TABLE totals (customer INT, total DECIMAL(20, 2)) DUPLICATE KEY (customer)")
     for table in ["orders", "totals"]:
-        spark.rows(f"""CREATE OR REPLACE TEMPORARY VIEW {table}_view USING doris OPTIONS (
-            'fenodes' '{HOST}:{cluster.nodes[2].http_port}', 'doris.fe.auto.fetch' 'true',
-            'table.identifier' '{cluster_database}.{table}', 'doris.sink.enable-2pc' 'true',
-            'user' 'spark', 'password' 'open-sesame')""")
-    totals = "SELECT customer, sum(amount) FROM {} GROUP BY customer"
+        options = options_for(cluster.nodes[2], cluster_database, table)
+        options |= {"doris.fe.auto.fetch": "true", "doris.sink.enable-2pc": "true"}
+        listed = ", ".join(f"'{name}' '{text}'" for name, text in options.items())
+        spark.rows(f"CREATE TEMPORARY VIEW {table}_view USING doris OPTIONS ({listed})")
+    totals = "SELECT customer, sum(amount) AS total FROM {} GROUP BY customer"
     spark.rows(f"INSERT INTO totals_view {totals.format('orders_view')}")
     assert sorted(ask("SELECT * FROM totals")) == sorted(ask(totals.format("orders")))
-    wait_until(lambda: any(e["kind"] == "load" for node in audit() for e in node), "it is logged")
+    assert ask("SHOW TRANSACTION WHERE label LIKE 'spark-doris%' AND status = 'visible'")
 
 
 def test_a_user_who_may_not_select_reads_nothing(cluster_database, spark, ask):

@@ -209,7 +209,7 @@ public class Jobs {
                 .build();
         var lines = environment(2).fromSource(source, WatermarkStrategy.noWatermarks(), "t")
                 .map(Object::toString, Types.STRING);
-        Files.write(Path.of(System.getProperty("into")), lines.executeAndCollect(Integer.MAX_VALUE));
+        Files.write(Path.of(System.getProperty("into")), lines.executeAndCollect(1_000_000));
     }
 
     static void alter() throws Exception {
