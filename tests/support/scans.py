@@ -135,9 +135,7 @@ class Plan:
             scanner.open(self.token, tablets)
             batches = list(scanner.batches())
             scanner.close()
-        return [
-            row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True)
-        ]
+        return [row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True)]
 
     def splits(self):
         return [self.read([tablet]) for tablet in self.ports]

@@ -3,11 +3,13 @@
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "base/query.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "connector/table/relation.h"
 #include "engine/access/access.h"
 #include "engine/access/accounts.h"
+#include "engine/engine.h"
 #include "engine/scan/permit.h"
 #include "engine/scan/scan.h"
 #include "engine/scan/split.h"
@@ -24,7 +26,6 @@
 #include "types/value.h"
 #include "vector/vector.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>

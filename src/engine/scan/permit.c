@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/int128.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "io/output.h"
@@ -57,8 +58,8 @@ static void write_permit(const Permit *permit, Output *out) {
         if (layout != LAYOUT_STRING) {
             value_store(layout, cut, number);
         }
-        output_counted(out,
-                       layout == LAYOUT_STRING ? cut->text : bytes_at(number, layout_bytes(layout)));
+        output_counted(out, layout == LAYOUT_STRING ? cut->text
+                                                    : bytes_at(number, layout_bytes(layout)));
     }
 }
 
@@ -76,7 +77,8 @@ MUST_CHECK static Status read_permit(Reader *reader, Arena *arena, Permit *out) 
         Bytes cut = reader_counted(reader);
         reader->overrun |= layout != LAYOUT_STRING && cut.length != layout_bytes(layout);
         bool is_number = layout != LAYOUT_STRING && !reader->overrun;
-        LIST_PUSH(arena, &out->cuts, is_number ? value_load(layout, cut.data) : (Value){.text = cut});
+        LIST_PUSH(arena, &out->cuts,
+                  is_number ? value_load(layout, cut.data) : (Value){.text = cut});
     }
     return reader->overrun ? fail(ER_TABLE_CORRUPT, "The record of the plan is damaged") : OK;
 }

@@ -7,6 +7,7 @@
 #include "table/store.h"
 #include "types/value.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 typedef LIST(Value) CutList;

@@ -17,12 +17,12 @@
 #include "exec/execute.h"
 #include "plan/plan.h"
 #include "sql/privilege.h"
+#include "table/store.h"
 #include "vector/vector.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
 
 typedef struct Reading {

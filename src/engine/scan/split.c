@@ -4,9 +4,9 @@
 #include "base/query.h"
 #include "base/settings.h"
 #include "base/status.h"
-#include "catalog/schema.h"
 #include "connector/connector.h"
 #include "connector/table/relation.h"
+#include "engine/engine.h"
 #include "engine/scan/permit.h"
 #include "engine/session.h"
 #include "engine/state.h"
@@ -23,7 +23,6 @@
 #include "table/store.h"
 #include "types/value.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

@@ -15,7 +15,6 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/socket.h>
-#include <sys/types.h>
 
 enum {
     CALL_SECONDS_MAX = 60, /* From its first byte to its last. */

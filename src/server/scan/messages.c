@@ -56,12 +56,12 @@ enum {
 
 /* TPrimitiveType. */
 static const uint8_t primitive_types[TYPE_ID_COUNT] = {
-    [TYPE_NULL] = 1,     [TYPE_BOOLEAN] = 2,  [TYPE_TINYINT] = 3,         [TYPE_SMALLINT] = 4,
-    [TYPE_INT] = 5,      [TYPE_BIGINT] = 6,   [TYPE_LARGEINT] = 14,       [TYPE_FLOAT] = 7,
-    [TYPE_DOUBLE] = 8,   [TYPE_DECIMAL] = 31, [TYPE_DATE] = 26,           [TYPE_DATETIME] = 27,
-    [TYPE_CHAR] = 13,    [TYPE_VARCHAR] = 15, [TYPE_STRING] = 23,         [TYPE_ARRAY] = 20,
-    [TYPE_MAP] = 21,     [TYPE_STRUCT] = 22,  [TYPE_JSON] = 32,           [TYPE_BITMAP] = 23,
-    [TYPE_HLL] = 23,     [TYPE_QUANTILE_STATE] = 23,
+    [TYPE_NULL] = 1,   [TYPE_BOOLEAN] = 2,         [TYPE_TINYINT] = 3,   [TYPE_SMALLINT] = 4,
+    [TYPE_INT] = 5,    [TYPE_BIGINT] = 6,          [TYPE_LARGEINT] = 14, [TYPE_FLOAT] = 7,
+    [TYPE_DOUBLE] = 8, [TYPE_DECIMAL] = 31,        [TYPE_DATE] = 26,     [TYPE_DATETIME] = 27,
+    [TYPE_CHAR] = 13,  [TYPE_VARCHAR] = 15,        [TYPE_STRING] = 23,   [TYPE_ARRAY] = 20,
+    [TYPE_MAP] = 21,   [TYPE_STRUCT] = 22,         [TYPE_JSON] = 32,     [TYPE_BITMAP] = 23,
+    [TYPE_HLL] = 23,   [TYPE_QUANTILE_STATE] = 23,
 };
 
 static const WireValue *find_field(const WireValue *parameters, uint16_t id, WireType type) {
@@ -107,7 +107,8 @@ ScanCall scan_call_read(const WireCall *call, Arena *arena) {
         return open;
     }
     ScanCall other = {.scanner_id = text_field(parameters, NEXT_SCANNER),
-                      .offset = (int64_t)number_field(parameters, NEXT_OFFSET, WIRE_I64, UINT64_MAX)};
+                      .offset =
+                          (int64_t)number_field(parameters, NEXT_OFFSET, WIRE_I64, UINT64_MAX)};
     other.scanner_id.data = (const uint8_t *)arena_text(arena, other.scanner_id);
     if (bytes_equal(call->method, bytes_of("get_next"))) {
         other.method = SCAN_NEXT;

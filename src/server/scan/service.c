@@ -24,7 +24,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 enum {
     SCANNERS_MAX = 256,
@@ -55,8 +54,8 @@ MUST_CHECK static Status refuse_call(Caller *caller, const ScanCall *call) {
     }
     return reply_with_status(
         caller, call->method == SCAN_OPEN
-                     ? fail(ER_WRONG_ARGUMENTS, "This connection has a scanner: close that first")
-                     : fail(ER_NO_OPEN_CURSOR, "This connection has no such scanner"));
+                    ? fail(ER_WRONG_ARGUMENTS, "This connection has a scanner: close that first")
+                    : fail(ER_NO_OPEN_CURSOR, "This connection has no such scanner"));
 }
 
 /* Answers calls until one asks for the next rows, or closes the scanner, which fails. */
@@ -75,8 +74,8 @@ MUST_CHECK static Status await_demand(Scanner *scanner) {
         } else if (call.offset != -1 && (uint64_t)call.offset != scanner->sent_rows) {
             /* It has lost a batch, or would get one twice. */
             TRY(reply_with_status(caller, fail(ER_WRONG_ARGUMENTS,
-                                                "The offset is %" PRIu64 ", not %" PRId64,
-                                                scanner->sent_rows, call.offset)));
+                                               "The offset is %" PRIu64 ", not %" PRId64,
+                                               scanner->sent_rows, call.offset)));
         } else {
             scanner->owes_reply = true;
         }
@@ -188,17 +187,18 @@ MUST_CHECK static Status converse(Caller *caller, const Site *site, Peer *peer) 
         TRY(caller_read_call(caller));
         CLEANUP(arena_cleanup) Arena *arena = arena_create(caller->budget);
         ScanCall call = scan_call_read(&caller->call, arena);
-        TRY(call.method == SCAN_OPEN
-                ? serve_scanner(caller, site, peer, &call, arena_printf(arena, "%zu", number), arena)
-                : refuse_call(caller, &call));
+        TRY(call.method == SCAN_OPEN ? serve_scanner(caller, site, peer, &call,
+                                                     arena_printf(arena, "%zu", number), arena)
+                                     : refuse_call(caller, &call));
     }
     return OK;
 }
 
 void scan_serve(const Site *site, Peer *peer) {
-    CLEANUP(caller_close) Caller caller = {.socket = peer->socket,
-                                              .budget = engine_budget(site->engine),
-                                              .idle_seconds = SECONDS_PER_MINUTE};
+    CLEANUP(caller_close)
+    Caller caller = {.socket = peer->socket,
+                     .budget = engine_budget(site->engine),
+                     .idle_seconds = SECONDS_PER_MINUTE};
     if (converse(&caller, site, peer) != OK) {
         LOG_VERBOSE(LOG_SERVER, VERBOSE_EVENTS, "Scans for %s have ended: %s", peer->address,
                     status_message());

@@ -21,7 +21,10 @@ def test_every_node_reads_the_same_splits(cluster, cluster_database, model):
             "PARTITION BY RANGE (k) (FROM (0) TO (80000) INTERVAL 20000)",
         )
         for step in (1, 7, 5000):
-            rows(connection, f"INSERT INTO t SELECT *, {step} FROM {NUMBERS} WHERE number % {step} = 0")
+            rows(
+                connection,
+                f"INSERT INTO t SELECT *, {step} FROM {NUMBERS} WHERE number % {step} = 0",
+            )
         rows(connection, "DELETE FROM t WHERE k % 11 = 0")
         wanted = Counter(rows(connection, "SELECT * FROM t"))
         plan = Plan(second, cluster_database, "t", "SELECT * FROM t")

@@ -207,7 +207,9 @@ public class Jobs {
                         .build())
                 .setDeserializer(new SimpleListDeserializationSchema())
                 .build();
-        var lines = environment(2).fromSource(source, WatermarkStrategy.noWatermarks(), "t")
+        var environment = environment(2);
+        environment.getConfig().enableObjectReuse();
+        var lines = environment.fromSource(source, WatermarkStrategy.noWatermarks(), "t")
                 .map(Object::toString, Types.STRING);
         Files.write(Path.of(System.getProperty("into")), lines.executeAndCollect(1_000_000));
     }

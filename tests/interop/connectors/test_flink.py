@@ -38,6 +38,7 @@ def run_job(server, classes, tmp_path):
             "org.slf4j.simpleLogger.log.org.apache.doris": "info",
         }
         command = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+        command += ["--add-opens=java.base/java.nio=ALL-UNNAMED"]  # For Arrow.
         command += [f"-D{name}={text}" for name, text in (properties | (settings or {})).items()]
         command += ["-cp", f"{LIBRARIES}/*:{classes}", "Jobs", job]
         result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)

@@ -1,6 +1,7 @@
 #include "format/arrow/write/arrays.h"
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/output.h"

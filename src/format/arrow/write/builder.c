@@ -1,5 +1,6 @@
 #include "format/arrow/write/builder.h"
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "io/output.h"

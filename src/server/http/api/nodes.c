@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "catalog/shared.h"
+#include "engine/engine.h"
 #include "engine/node.h"
 #include "engine/scan/scan.h"
 #include "format/json_quote.h"
