@@ -80,6 +80,7 @@ typedef struct CatalogCommit {
     uint64_t node_id;
     IdList dead_files; /* The segments that it retires. */
     uint64_t last_id;  /* The node has handed out none above this. */
+    uint64_t position; /* In the log, once it has been written. */
 } CatalogCommit;
 
 /* `record` lasts for the call. */
@@ -88,7 +89,7 @@ typedef Status (*CatalogVisitor)(void *context, const CatalogRecord *record);
 typedef struct CatalogBackEnd {
     /* A failure to write leaves the outcome unknown until the next commit succeeds, which undoes
      * it, or the catalog is opened or joined again. */
-    MUST_CHECK Status (*commit)(Catalog *catalog, const CatalogCommit *batch);
+    MUST_CHECK Status (*commit)(Catalog *catalog, CatalogCommit *batch);
     MUST_CHECK Status (*look_up)(Catalog *catalog, RecordMatch match, const CatalogRecord *pattern,
                                  CatalogVisitor visit, void *context);
     /* A shared catalog lacks these two. */

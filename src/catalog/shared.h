@@ -62,6 +62,10 @@ typedef LIST(NodeFacts) NodeList;
 
 /* Once it returns, a commit under `former_id`, which may be zero, has happened or never will. */
 MUST_CHECK Status shared_join(Catalog *catalog, uint64_t former_id, Arena *arena, Membership *out);
+/* The first to be named is kept, and any other is refused. */
+MUST_CHECK Status shared_claim_storage(Catalog *catalog, const char *place);
+/* From now on no call waits long for an answer. */
+void shared_hurry(Catalog *catalog);
 MUST_CHECK Status shared_leave(Catalog *catalog, uint64_t node_id);
 /* Renews the lease, and evicts the nodes that have not. `*departures` rises whenever an id ends. */
 MUST_CHECK Status shared_beat(Catalog *catalog, const Heartbeat *heartbeat, uint64_t *departures);
@@ -81,6 +85,7 @@ typedef struct NewsRequest {
 /* All of it is as of one commit. */
 typedef struct News {
     uint64_t position;
+    uint64_t own_position; /* Of the reader's newest commit since the one asked for, or zero. */
     uint64_t last_id;
     ChangeList changes; /* What other nodes have committed since the position asked for. */
     ChangeList names;   /* The records of databases and tables, and those of views with no body. */

@@ -150,7 +150,7 @@ MUST_CHECK static Status act(SqliteCatalog *catalog, Action action, RecordMatch 
     return run(catalog, sql, statement, record, visit, context);
 }
 
-MUST_CHECK static Status sqlite_commit(Catalog *base, const CatalogCommit *batch) {
+MUST_CHECK static Status sqlite_commit(Catalog *base, CatalogCommit *batch) {
     static const CatalogRecord none;
     SqliteCatalog *catalog = (SqliteCatalog *)base;
     Status status = run(catalog, "BEGIN", &catalog->begin, &none, NULL, NULL);

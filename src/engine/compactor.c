@@ -261,12 +261,24 @@ static void forget_if_done(Compactor *compactor, Watch *watch) {
     }
 }
 
+/* A node hears of tables that it has not read, and every writer needs the lock. */
+static void load_table(Compactor *compactor, uint64_t table_id) {
+    Store *store = compactor->engine->store;
+    Snapshot *snapshot = NULL;
+    if (store_is_shared(store)) {
+        mutex_unlock(&compactor->lock);
+        snapshot_release(store_retain_by_id(store, table_id, &snapshot) == OK ? snapshot : NULL);
+        mutex_lock(&compactor->lock);
+    }
+}
+
 static void look_at(Lane *lane, Watch *watch, int64_t now_ns) {
     bool is_at_rest = watch->rest_ns[lane->kind] <= now_ns;
     watch->due_ns[lane->kind] = NEVER;
     watch->rest_ns[lane->kind] = is_at_rest ? NEVER : watch->rest_ns[lane->kind];
     watch->sweeper_count++;
     NodeLock lease = {0};
+    load_table(lane->compactor, watch->table_id);
     sweep(lane, watch, is_at_rest ? URGE_SETTLE : URGE_ROUTINE, &lease);
     if (lease.store != NULL) {
         mutex_unlock(&lane->compactor->lock);

@@ -150,6 +150,7 @@ MUST_CHECK static Status write_shared(Store *store, const Commit *first, Catalog
         }
     }
     LOCK_GUARD(&store->lock);
+    store->cluster->written_position = GREATER(store->cluster->written_position, batch->position);
     cluster_let_linger(store, status == OK ? retired : (SegmentList){0});
     return status;
 }
@@ -212,6 +213,9 @@ static void flush_queue(Store *store) {
         /* Those that have come since may be built on the ones that failed. */
         end_commits(store->first_queued, status);
         store->first_queued = NULL;
+    }
+    if (store->cluster != NULL) {
+        store->cluster->published_position = store->cluster->written_position;
     }
     store->is_flushing = false;
     condition_broadcast(&store->flushed);

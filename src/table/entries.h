@@ -23,6 +23,7 @@ typedef enum EntryKind {
     ENTRY_BACKUP_JOB = 8,
     ENTRY_RESTORE_JOB = 9,
     ENTRY_VIEW_TASK = 10,
+    ENTRY_REFRESH = 11, /* It only tells other nodes that external metadata is out of date. */
     ENTRY_KIND_END,
 } EntryKind;
 

@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "catalog/catalog.h"
+#include "catalog/shared.h"
 #include "io/file_system.h"
 #include "io/mapping_cache.h"
 #include "io/page_cache.h"
@@ -226,6 +227,9 @@ Status store_open(const char *directory, Budget *budget, Store **out) {
 
 void store_stop(Store *store) {
     store->is_stopping = true;
+    if (store->cluster != NULL) {
+        shared_hurry(store->catalog);
+    }
 }
 
 void store_close(Store *store) {

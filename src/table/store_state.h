@@ -17,6 +17,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -54,6 +55,7 @@ typedef struct Table {
     /* The store's `lock` guards the rest. */
     Snapshot *current; /* What readers see. NULL until the table is first used. */
     Snapshot *newest;  /* The same, with the commits that are on their way to disk. */
+    bool is_behind;    /* A node could not apply another's changes, and must read it whole. */
     /* One thread at a time makes the next snapshot. It may take long, so waiting can be cancelled.
      */
     bool is_turn_taken;
@@ -136,6 +138,11 @@ void table_cleanup(Table **table);
 /* These give a table that has a current snapshot, for the caller to release. */
 MUST_CHECK Status store_open_table(Store *store, TableName name, Table **out);
 MUST_CHECK Status store_open_table_id(Store *store, uint64_t id, Table **out);
+/* The caller holds `lock`. */
+static inline bool table_needs_loading(const Table *table) {
+    return table->current == NULL || table->is_behind;
+}
+
 MUST_CHECK Status table_load(Store *store, Table *table);
 /* `query` may be NULL, and then nothing cancels the wait. */
 MUST_CHECK Status table_take_turn(Store *store, Table *table, const Query *query);

@@ -88,7 +88,7 @@ static const char *copy_name(Store *store, const Table *table, Arena *arena) {
 
 static bool is_loaded(Store *store, const Table *table) {
     LOCK_GUARD(&store->lock);
-    return table->current != NULL;
+    return !table_needs_loading(table);
 }
 
 /* For the holder of the turn, when no commit is on its way. Takes over the caller's reference. A
@@ -105,9 +105,11 @@ static void set_current(Store *store, Table *table, const Snapshot *base, Snapsh
     snapshot_release(unused);
 }
 
+/* Rounds take turns by themselves. */
 MUST_CHECK static Status read_shared_table(Store *store, const Table *table) {
-    TRY(cluster_load_table(store, table));
-    return is_loaded(store, table) ? OK : fail(ER_NO_SUCH_TABLE, "The table has been dropped");
+    TRY(is_loaded(store, table) ? OK : cluster_load_table(store, table));
+    LOCK_GUARD(&store->lock);
+    return table->current != NULL ? OK : fail(ER_NO_SUCH_TABLE, "The table has been dropped");
 }
 
 MUST_CHECK static Status read_table(Store *store, Table *table) {
@@ -126,6 +128,9 @@ MUST_CHECK static Status read_table(Store *store, Table *table) {
 
 /* Whoever has the turn of a table that is not loaded is loading it, or purging it. */
 Status table_load(Store *store, Table *table) {
+    if (store->cluster != NULL) {
+        return read_shared_table(store, table);
+    }
     mutex_lock(&store->lock);
     while (table->current == NULL && table->is_turn_taken) {
         condition_wait_for(&table->turn_ended, &store->lock, 1);
@@ -136,8 +141,7 @@ Status table_load(Store *store, Table *table) {
     if (!must_read) {
         return OK;
     }
-    Status status =
-        store->cluster != NULL ? read_shared_table(store, table) : read_table(store, table);
+    Status status = read_table(store, table);
     table_end_turn(store, table);
     return status;
 }

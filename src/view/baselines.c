@@ -7,6 +7,7 @@
 #include "base/sorted_list.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "catalog/partition.h"
 #include "table/snapshot/changes.h"
 #include "table/snapshot/definition.h"
 #include "table/snapshot/router.h"
@@ -144,6 +145,18 @@ static Snapshot *follow(const Snapshot *held, const Snapshot *table) {
     return followed;
 }
 
+static uint64_t newest_partition_id(const Snapshot *snapshot) {
+    const TableDefinition *table = snapshot->table;
+    size_t count = table->partition_count;
+    return count > 0 ? table->partitions[table->numbers_by_id[count - 1]].id : 0;
+}
+
+/* Commits are heard of out of order, and an older snapshot would take new partitions away. */
+static bool may_follow(const Snapshot *held, const Snapshot *table) {
+    return held != NULL && snapshot_table_id(held) == snapshot_table_id(table) &&
+           newest_partition_id(held) <= newest_partition_id(table);
+}
+
 void baselines_follow(Baselines *baselines, const Snapshot *table) {
     LOCK_GUARD(&baselines->lock);
     for (size_t index = 0; index < baselines->held.count; index++) {
@@ -151,7 +164,7 @@ void baselines_follow(Baselines *baselines, const Snapshot *table) {
         for (Snapshot **held = baseline->snapshots; held < baseline->snapshots + baseline->count;
              held++) {
             Snapshot *earlier = *held;
-            if (earlier != NULL && snapshot_table_id(earlier) == snapshot_table_id(table)) {
+            if (may_follow(earlier, table)) {
                 *held = follow(earlier, table);
                 snapshot_release(earlier);
             }

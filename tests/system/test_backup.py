@@ -296,6 +296,8 @@ def test_choices_of_tables_and_properties(sites):
     assert contents(target, "t") == [(11,)]
     target.restore("bare", "ON (t AS bare)")
     assert (contents(target, "bare"), len(target.run("SHOW PARTITIONS FROM bare"))) == ([], 2)
+    assert "no rows" in target.refusal(target.restoring("bare", "ON (t)"))
+    assert contents(target, "t") == [(11,)]
     target.restore("rest")
     target.restore(
         "rest", "ON (daily AS kept) PROPERTIES ('reserve_dynamic_partition_enable' = 'true')"
@@ -332,6 +334,21 @@ def test_refusals_name_their_cause(sites, sql, cause):
     source.run(f"CREATE TABLE t (d INT) {BY_DAY}", "CREATE TABLE u (k INT)")
     source.back_up("s")
     assert cause in source.refusal(sql.format(r=source.repository))
+
+
+def test_of_two_backups_with_one_label_only_one_is_acknowledged(sites):
+    def succeeds(site):
+        try:
+            site.back_up("daily")
+        except pymysql.MySQLError as error:
+            assert "already exists" in error.args[1]
+            return False
+        return True
+
+    for site in sites:
+        site.fill("t", count=100000)
+    with ThreadPoolExecutor() as pool:
+        assert sum(pool.map(succeeds, sites)) == 1
 
 
 def test_only_an_administrator_may(sites):

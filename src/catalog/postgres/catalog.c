@@ -23,7 +23,7 @@ enum {
     COMMIT_BYTES_MAX = 512 << 20, /* PostgreSQL takes a gigabyte in all. */
     LEAST_TIMEOUT_MS = 5000,
     LONG_TIMEOUT_MS = 60000,
-    LEAVING_TIMEOUT_MS = 500,
+    HURRIED_TIMEOUT_MS = 500,
 };
 
 /* The parts of dory.read(), and the column that has them. */
@@ -132,7 +132,7 @@ static void encode_change(const CatalogChange *change, Output *names, Output *lo
     memcpy(fields, row, sizeof row);
 }
 
-static Status commit(Catalog *catalog, const CatalogCommit *batch) {
+static Status commit(Catalog *catalog, CatalogCommit *batch) {
     Budget *budget = ((PostgresCatalog *)catalog)->budget;
     CLEANUP(arena_cleanup) Arena *arena = arena_create(budget);
     CLEANUP(output_free) Output names = {.buffer.budget = budget};
@@ -157,6 +157,7 @@ static Status commit(Catalog *catalog, const CatalogCommit *batch) {
     add_ids(&call, batch->dead_files);
     call_add_number(&call, batch->last_id);
     Status status = run(catalog, LINE_OF_COMMITS, &call);
+    batch->position = status == OK ? call_number(&call, 0, 0) : 0;
     return status == ER_FOREIGN_SOURCE && call.was_sent
                ? fail(status, "%s. The commit may or may not have happened", status_message())
                : status;
@@ -228,13 +229,31 @@ Status shared_join(Catalog *base, uint64_t former_id, Arena *arena, Membership *
     return OK;
 }
 
-/* Nothing else uses the catalog by now. */
+Status shared_claim_storage(Catalog *catalog, const char *place) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    Call call = {"UPDATE dory.cluster SET storage = coalesce(storage, convert_from($1, 'UTF8'))"
+                 " RETURNING convert_to(storage, 'UTF8')",
+                 .arena = arena};
+    call_add_bytes(&call, bytes_of(place));
+    TRY(run(catalog, LINE_OF_READS, &call));
+    const char *claimed = call_text(&call, 0, 0);
+    return strcmp(claimed, place) == 0
+               ? OK
+               : fail(ER_WRONG_ARGUMENTS, "The storage is not this catalog's, which is '%s'",
+                      claimed);
+}
+
+void shared_hurry(Catalog *catalog) {
+    for (LineKind kind = 0; kind < LINE_COUNT; kind++) {
+        ((PostgresCatalog *)catalog)->lines[kind].timeout_ms = HURRIED_TIMEOUT_MS;
+    }
+}
+
 Status shared_leave(Catalog *catalog, uint64_t node_id) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     Call call = {"DELETE FROM dory.nodes WHERE id = $1 RETURNING nextval('dory.departures')",
                  .arena = arena};
     call_add_number(&call, node_id);
-    ((PostgresCatalog *)catalog)->lines[LINE_OF_READS].timeout_ms = LEAVING_TIMEOUT_MS;
     return run(catalog, LINE_OF_READS, &call);
 }
 
@@ -295,13 +314,15 @@ Status shared_read(Catalog *catalog, const NewsRequest *request, Arena *arena, N
     call_add_number(&call, request->position);
     call_add_number(&call, request->wants_names);
     add_ids(&call, request->owners);
-    TRY(run(catalog, LINE_OF_READS, &call));
+    /* Reading everything may take long, and no commit can be made meanwhile. */
+    TRY(run(catalog, request->wants_names ? LINE_OF_COMMITS : LINE_OF_READS, &call));
     *out = (News){0};
     for (size_t row = 0; row < call_row_count(&call); row++) {
         CatalogRecord record = record_at(&call, row);
         uint64_t part = call_number(&call, row, PART_COLUMN);
         if (part == PART_HEAD) {
             out->position = record.key.version;
+            out->own_position = record.key.owner_id;
             out->last_id = record.key.id;
         } else if (part == PART_LOG) {
             TRY(decode_changes(record.body, arena, &out->changes));

@@ -2,12 +2,13 @@
 
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/library.h"
 #include "base/status.h"
 #include "base/thread.h"
-#include "io/remote/socket.h"
 
 #include <endian.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <postgresql/libpq-fe.h>
@@ -47,6 +48,7 @@ enum {
     OID_BIGINT = 20,
     OID_BIGINT_ARRAY = 1016,
     BINARY = 1,
+    POLL_MS = 100,
     ARRAY_HEAD_WORDS_MAX = 7,
 };
 
@@ -99,11 +101,20 @@ MUST_CHECK static Status raise_error(const Line *line, const PGresult *result) {
                 (int)strcspn(message, "\n"), message);
 }
 
+static bool is_ready(const Line *line, short events, int timeout_ms) {
+    struct pollfd watched = {.fd = pq.PQsocket(line->handle), .events = events};
+    return watched.fd < 0 || poll(&watched, 1, timeout_ms) > 0;
+}
+
 MUST_CHECK static Status await(const Line *line, short events) {
-    int descriptor = pq.PQsocket(line->handle);
-    return descriptor >= 0
-               ? socket_await((Patience){.timeout_ms = line->timeout_ms}, descriptor, &events)
-               : raise_error(line, NULL);
+    int64_t started_ns = clock_now_ns();
+    while (!is_ready(line, events, POLL_MS)) {
+        int64_t timeout_ms = line->timeout_ms;
+        if (clock_now_ns() - started_ns > timeout_ms * NS_PER_MS) {
+            return fail(ER_FOREIGN_SOURCE, "it was silent for %" PRId64 " ms", timeout_ms);
+        }
+    }
+    return OK;
 }
 
 MUST_CHECK static Status await_input(const Line *line, short events) {
@@ -191,6 +202,10 @@ static void hang_up(Line *line) {
 
 Status line_run(Line *line, Call *call) {
     LOCK_GUARD(&line->lock);
+    /* All that an idle connection can be told is that it has been closed. */
+    if (line->handle != NULL && is_ready(line, POLLIN, 0)) {
+        hang_up(line);
+    }
     Status status = line->handle == NULL ? connect_line(line, call->arena) : OK;
     status = status == OK ? exchange(line, call) : status;
     if (status != OK) {

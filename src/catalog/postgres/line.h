@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -20,8 +21,8 @@ enum {
 /* Start with `url`, `timeout_ms` and zeros. */
 typedef struct Line {
     const char *url;
-    int64_t timeout_ms; /* For which no byte may move. */
-    Mutex lock;         /* Guards `handle`, and is held through a statement. */
+    atomic_int_fast64_t timeout_ms; /* For which no byte may move. Any thread may lower it. */
+    Mutex lock;                     /* Guards `handle`, and is held through a statement. */
     struct pg_conn *handle;
 } Line;
 

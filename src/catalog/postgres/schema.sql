@@ -7,7 +7,8 @@ CREATE TABLE dory.cluster (
     name text NOT NULL,
     position bigint NOT NULL DEFAULT 0,
     last_id bigint NOT NULL DEFAULT 0,
-    last_node bigint NOT NULL DEFAULT 0
+    last_node bigint NOT NULL DEFAULT 0,
+    storage text
 );
 INSERT INTO dory.cluster VALUES (1, left(md5(random()::text || clock_timestamp()::text), 16));
 
@@ -115,7 +116,7 @@ END $$;
 -- A row of `fields` is: the action, as in `changes`; whether it must match; the owner, kind, id,
 -- version and expiry; and the start and length of the name in `names` and of the body in `changes`.
 CREATE FUNCTION dory.commit(node bigint, fields bigint[], names bytea, changes bytea,
-                            dead bigint[], highest_id bigint) RETURNS void
+                            dead bigint[], highest_id bigint) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
     f bigint[];
@@ -155,10 +156,11 @@ BEGIN
     END LOOP;
     INSERT INTO dory.log VALUES (head, node, changes);
     INSERT INTO dory.dead_files SELECT unnest(dead), head ON CONFLICT DO NOTHING;
+    RETURN head;
 END $$;
 
--- It is STABLE, so all its parts see one snapshot. Part 0 has the position and the last id, 1 the
--- log, 2 the names and 3 the records of the owners.
+-- It is STABLE, so all its parts see one snapshot. Part 0 has the position, the last id and the
+-- reader's own newest commit; 1 the log; 2 the names; and 3 the records of the owners.
 CREATE FUNCTION dory.read(reader bigint, after bigint, wants_names boolean, owners bigint[])
 RETURNS TABLE (owner_id bigint, kind bigint, id bigint, version bigint, name bytea,
                expires_us bigint, body bytea, part bigint)
@@ -168,6 +170,10 @@ DECLARE
 BEGIN
     PERFORM dory.check_member(reader);
     SELECT c.position, c.last_id, 0 INTO version, id, part FROM dory.cluster c;
+    IF version > after AND NOT wants_names THEN
+        SELECT max(l.position) INTO owner_id FROM dory.log l
+            WHERE l.position > after AND l.node = reader;
+    END IF;
     RETURN NEXT;
     IF wants_names THEN
         RETURN QUERY SELECT r.owner_id, r.kind, r.id, r.version, r.name, r.expires_us,

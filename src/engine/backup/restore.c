@@ -55,6 +55,7 @@ MUST_CHECK static Status restore_tables(BackupRequest *request) {
     Restoration restoration = {.database = request->database,
                                .repository = &request->repository,
                                .drops_other_partitions = request->cleans_partitions,
+                               .lacks_rows = request->archive.lacks_rows,
                                .progress = &request->job.progress};
     LIST_EACH (table, &request->archive.tables) {
         if (!is_materialized(table)) {

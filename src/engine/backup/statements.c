@@ -14,6 +14,8 @@
 #include "sql/ast_backup.h"
 #include "sql/ast_statement.h"
 #include "table/archive/archive.h"
+#include "table/entries.h"
+#include "table/lock.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -29,22 +31,31 @@ static const char *timestamp_of(const Query *query) {
     return text;
 }
 
-MUST_CHECK static Status write_archive(void *context) {
-    BackupRequest *request = context;
-    const Query *query = request->statement->query;
-    const Repository *repository = &request->repository;
-    BackupName name = request->job.facts.name;
+MUST_CHECK static Status check_label(const BackupRequest *request) {
+    BackupName wanted = {.label = request->job.facts.name.label};
     BackupNameList rivals = {0};
-    TRY(repository_list_backups(repository, (BackupName){.label = name.label}, query->arena,
+    TRY(repository_list_backups(&request->repository, wanted, request->statement->query->arena,
                                 &rivals));
     if (rivals.count > 0) {
         return fail(ER_LABEL_EXISTS, "Snapshot with name '%s' already exists in repository '%s'",
-                    name.label, request->definition.name);
+                    wanted.label, request->definition.name);
     }
-    TRY(archive_write_segments(&request->archive, query, repository, request->copies_all,
+    return OK;
+}
+
+/* Another backup may take the label while the files are copied. */
+MUST_CHECK static Status write_archive(void *context) {
+    BackupRequest *request = context;
+    const Statement *statement = request->statement;
+    const Query *query = statement->query;
+    TRY(check_label(request));
+    TRY(archive_write_segments(&request->archive, query, &request->repository, request->copies_all,
                                &request->job.progress));
-    return archive_write_manifest(&request->archive, query, repository->manifests,
-                                  manifest_name(name, query->arena));
+    CLEANUP(store_unlock) StoreLock lock = {0};
+    TRY(entries_lock(statement->store, ENTRY_BACKUP_JOB, query, &lock));
+    TRY(check_label(request));
+    return archive_write_manifest(&request->archive, query, request->repository.manifests,
+                                  manifest_name(request->job.facts.name, query->arena));
 }
 
 MUST_CHECK static Status back_up(Statement *statement) {
@@ -55,6 +66,7 @@ MUST_CHECK static Status back_up(Statement *statement) {
     }
     TRY(archive_of_database(statement->store, statement->query, request.database,
                             &request.archive));
+    request.archive.lacks_rows = request.skips_rows;
     TRY(request_choose_tables(&request));
     request.job.facts.name.timestamp = timestamp_of(statement->query);
     return backup_job_run(statement, request.database, &request.job, write_archive, &request);

@@ -20,6 +20,8 @@
 #include "sql/ast_show.h"
 #include "sql/ast_statement.h"
 #include "sql/privilege.h"
+#include "table/cluster/cluster.h"
+#include "table/entries.h"
 #include "table/store.h"
 
 #include <stdbool.h>
@@ -148,7 +150,9 @@ MUST_CHECK static Status refresh(Statement *statement) {
     }
     TRY(statement_database(statement, name.database, &name.database));
     if (database_is_external(name.database)) {
-        return external_refresh(statement->query, name);
+        TRY(external_refresh(statement->query, name));
+        Entry notice = {.kind = ENTRY_REFRESH, .name = ""};
+        return store_put_entries(statement->store, &notice, store_is_shared(statement->store));
     }
     AstShow subject = {.database = name.database, .table = name.name};
     return ast->name != NULL ? OK : walk_check_named(statement, &subject);

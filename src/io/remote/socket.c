@@ -77,7 +77,7 @@ Status socket_await(Patience patience, int descriptor, short *events) {
     int64_t deadline_ns = clock_now_ns() + (patience.timeout_ms * NS_PER_MS);
     struct pollfd watched = {.fd = descriptor, .events = *events};
     do {
-        TRY(patience.query != NULL ? query_check_cancelled(patience.query) : OK);
+        TRY(query_check_cancelled(patience.query));
         if (poll(&watched, 1, POLL_MS) > 0) {
             *events = watched.revents;
             return OK;

@@ -15,7 +15,7 @@ struct addrinfo;
 struct sockaddr;
 
 typedef struct Patience {
-    const Query *query; /* NULL if nothing cancels a wait. */
+    const Query *query;
     int64_t timeout_ms; /* For which no byte may move. */
 } Patience;
 

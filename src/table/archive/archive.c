@@ -42,7 +42,7 @@ MUST_CHECK static Status try_to_pin(Store *store, Arena *arena, Archive *out, Id
     const SortedList *tables = &database->tables.by_id;
     for (size_t index = 0; index < tables->count; index++) {
         const Table *table = tables->items[index];
-        if (table_is_reachable(table) && table->current == NULL) {
+        if (table_is_reachable(table) && table_needs_loading(table)) {
             LIST_PUSH(arena, unloaded, table->named.id);
         }
     }

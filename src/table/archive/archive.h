@@ -23,6 +23,7 @@ typedef LIST(ArchivedTable) ArchivedTableList;
 
 typedef struct Archive {
     const char *database;
+    bool lacks_rows;          /* It was asked to keep only definitions. */
     ArchivedTableList tables; /* In the order in which they were made. */
 } Archive;
 

@@ -38,6 +38,7 @@ Status archive_write_manifest(const Archive *archive, const Query *query, const 
     output_u32le(&output, MANIFEST_MAGIC);
     output_u32le(&output, MANIFEST_VERSION);
     output_counted(&output, bytes_of(archive->database));
+    output_u8(&output, archive->lacks_rows);
     LIST_EACH (table, &archive->tables) {
         TRY(query_check_cancelled(query));
         TRY(write_table(&output, table));
@@ -83,6 +84,7 @@ MUST_CHECK static Status read_contents(Store *store, Query *query, Bytes bytes, 
         return fail(ER_TABLE_CORRUPT, "its checksum is wrong");
     }
     *out = (Archive){.database = arena_text(query->arena, reader_counted(&reader))};
+    out->lacks_rows = reader_u8(&reader) != 0;
     while (reader_remaining(&reader) > 0) {
         TRY(query_check(query));
         TRY(read_table(store, query->arena, &reader, out));

@@ -35,10 +35,25 @@ static IdList list_loaded(Store *store, Arena *arena) {
     return ids;
 }
 
+/* Another node may have shown that commit already, so no later statement here may miss it. Names
+ * change last, under `names_lock`. */
+static void await_own_commit(Store *store, uint64_t position) {
+    mutex_lock(&store->lock);
+    while (store->is_flushing && store->cluster->published_position < position) {
+        condition_wait(&store->flushed, &store->lock);
+    }
+    mutex_unlock(&store->lock);
+    LOCK_GUARD(&store->names_lock);
+}
+
 MUST_CHECK static Status take_in(Store *store, const NewsRequest *request) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     News news;
     TRY(cluster_check(store, request->node_id, shared_read(store->catalog, request, arena, &news)));
+    if (news.own_position != 0) {
+        await_own_commit(store, news.own_position);
+        TRY(store_check_tenure(store, request->node_id));
+    }
     return cluster_replay(store, request, &news);
 }
 
@@ -93,7 +108,10 @@ Status store_catch_up(Store *store) {
 Status cluster_load_table(Store *store, const Table *table) {
     uint64_t id = table->named.id;
     LOCK_GUARD(&store->cluster->round_lock);
-    return run_round(store, (IdList){.items = &id, .count = 1});
+    mutex_lock(&store->lock);
+    bool is_needed = table_needs_loading(table);
+    mutex_unlock(&store->lock);
+    return is_needed ? run_round(store, (IdList){.items = &id, .count = 1}) : OK;
 }
 
 static SortedList take_notices(Store *store) {

@@ -149,6 +149,7 @@ MUST_CHECK static Status join(Store *store, const ClusterOptions *options) {
     /* In a folder of its own, no other catalog can take these files for orphans. */
     store->home.shelf = options->open_shelf(options->context, store, membership.cluster_name);
     TRY(check_storage(store->home.shelf, membership.is_cluster_new));
+    TRY(shared_claim_storage(store->catalog, store->home.shelf->place));
     LOCK_GUARD(&cluster->round_lock);
     return cluster_read_anew(store);
 }

@@ -33,6 +33,7 @@ typedef struct TableNews {
     bool is_whole;   /* `changes` has all its records. */
     bool is_changed; /* One that is only loaded or renamed is not. */
     bool is_view;
+    bool is_left_behind;
     ChangeList changes;
     Snapshot *base;
     BuiltSnapshot built;
@@ -43,6 +44,7 @@ typedef struct Replay {
     Arena *arena;
     SortedList tables;
     NameChangeList names;
+    Failure damage; /* Of a table that was asked for. */
 } Replay;
 
 static void replay_free(Replay *replay) {
@@ -124,11 +126,7 @@ static Snapshot *pin_current(const Replay *replay, const Table *table) {
     return table->current != NULL ? snapshot_pin(table->current, replay->arena) : NULL;
 }
 
-MUST_CHECK static Status build(const Replay *replay, TableNews *news) {
-    news->base = news->table != NULL ? pin_current(replay, news->table) : NULL;
-    if (news->table == NULL || news->is_removed || (news->base == NULL && !news->is_whole)) {
-        return OK;
-    }
+MUST_CHECK static Status build_snapshot(const Replay *replay, TableNews *news) {
     const char *name = news->name != NULL ? news->name : news->table->named.name;
     SnapshotBuilder *builder =
         snapshot_builder_open(&replay->store->home, news->id, name, news->base, replay->arena);
@@ -136,6 +134,19 @@ MUST_CHECK static Status build(const Replay *replay, TableNews *news) {
         TRY(snapshot_builder_apply(builder, change));
     }
     return snapshot_builder_finish(builder, &news->built);
+}
+
+/* A table that cannot be built fails only those who use it. Only a round changes `is_behind`. */
+static void build(Replay *replay, TableNews *news) {
+    news->base = news->table != NULL ? pin_current(replay, news->table) : NULL;
+    if (news->table == NULL || news->is_removed ||
+        (!news->is_whole && (news->base == NULL || news->table->is_behind))) {
+        return;
+    }
+    Status status = build_snapshot(replay, news);
+    /* A new name alone leaves it as right as it was, and it may have a writer here. */
+    news->is_left_behind = status != OK && news->base != NULL && news->changes.count > 0;
+    failure_keep(&replay->damage, news->is_whole ? status : OK);
 }
 
 static void release_snapshot(void *snapshot) {
@@ -156,9 +167,13 @@ static void post_notice(const Replay *replay, const TableNews *news) {
         notice->base = news->base != NULL ? snapshot_retain(news->base) : NULL;
         sorted_list_insert(notices, &news->id, order_by_leading_number, notice);
     }
-    if (notice->base != NULL) {
-        arena_defer(replay->arena, release_snapshot, notice->next);
+    arena_defer(replay->arena, release_snapshot, notice->next);
+    notice->next = NULL;
+    if (notice->base != NULL && news->built.snapshot != NULL) {
         notice->next = snapshot_retain(news->built.snapshot);
+    } else {
+        arena_defer(replay->arena, release_snapshot, notice->base);
+        notice->base = NULL;
     }
 }
 
@@ -186,6 +201,7 @@ static void publish_snapshot(const Replay *replay, const TableNews *news) {
     arena_defer(replay->arena, release_snapshot, table->current);
     table->current = snapshot_retain(next);
     table->newest = next;
+    table->is_behind = false;
     cluster_let_linger(store, news->built.retired);
     cluster_count_images(store, news->built.added);
     /* A view's rule is in its record. */
@@ -196,7 +212,9 @@ static void publish_snapshot(const Replay *replay, const TableNews *news) {
 }
 
 static void publish_table(const Replay *replay, const TableNews *news) {
-    if (news->is_removed && news->base != NULL) {
+    if ((news->is_removed || news->is_left_behind) && news->base != NULL) {
+        news->table->is_behind = news->is_left_behind;
+        replay->store->definition_epoch++;
         SegmentList segments = {0};
         snapshot_list_segments(news->base, replay->arena, &segments);
         cluster_let_linger(replay->store, segments);
@@ -261,7 +279,7 @@ Status cluster_replay(Store *store, const NewsRequest *request, const News *news
     LOCK_GUARD(&store->names_lock);
     sort_news(&replay, request, news);
     for (size_t index = 0; index < replay.tables.count; index++) {
-        TRY(build(&replay, replay.tables.items[index]));
+        build(&replay, replay.tables.items[index]);
     }
     mutex_lock(&store->lock);
     advance(store, news);
@@ -271,5 +289,5 @@ Status cluster_replay(Store *store, const NewsRequest *request, const News *news
         store->tenure = request->node_id;
     }
     mutex_unlock(&store->lock);
-    return OK;
+    return request->wants_names ? OK : failure_raise(&replay.damage);
 }

@@ -47,6 +47,8 @@ struct Cluster {
 
     /* The store's `lock` guards the rest. */
     uint64_t position;
+    uint64_t written_position;   /* Of its own last commit. */
+    uint64_t published_position; /* The same, once that is visible. */
     uint64_t next_segment_id;
     NodeAddress address;
     SortedList holdings; /* See lock.c. */
@@ -79,13 +81,13 @@ void cluster_list_pins(Store *store, Arena *arena, Heartbeat *out);
 
 /* follow.c */
 
-/* A round in which the table, whose turn the caller has, is read whole. */
+/* A round in which the table is read whole, if it still needs that. */
 MUST_CHECK Status cluster_load_table(Store *store, const Table *table);
 /* The first round of a tenure, for the holder of `round_lock`. */
 MUST_CHECK Status cluster_read_anew(Store *store);
 
 /* replay.c */
 
-/* Makes memory say what `news` does, all at once or not at all. A request for names begins the
+/* Makes memory say what `news` does, all at once. A request for names begins the
  * tenure of its node. */
 MUST_CHECK Status cluster_replay(Store *store, const NewsRequest *request, const News *news);

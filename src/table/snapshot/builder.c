@@ -237,7 +237,8 @@ MUST_CHECK static Status fail_as_damaged(const SnapshotBuilder *builder) {
     return fail(ER_TABLE_CORRUPT, "A record of table [%s] is damaged", builder->name);
 }
 
-/* Keys that have been read have the layouts of the old scheme. */
+/* Keys that have been read have the layouts of the old scheme, so if those change, as the refresh
+ * of a view can bring about, the table has to be started anew. */
 MUST_CHECK static Status read_schema(SnapshotBuilder *builder, Bytes stored) {
     TRY(schema_decode(stored, builder->arena, &builder->draft.schema));
     PartitionScheme old = builder->scheme;

@@ -61,6 +61,10 @@ MUST_CHECK static Status find_target(const Restorer *restorer, Target *target) {
     TRY(status == ER_NO_SUCH_TABLE ? OK : status);
     target->exists = status == OK;
     target->id = target->exists ? snapshot_table_id(existing) : store_new_id(store);
+    if (target->exists && restorer->restoration->lacks_rows) {
+        return fail(ER_TABLE_EXISTS, "Table [%s] exists, and the backup has no rows to give it",
+                    name.name);
+    }
     return target->exists ? check_columns(target->table, existing) : OK;
 }
 

@@ -22,6 +22,7 @@ typedef struct Restoration {
     LIST(RestoredTable) tables;
     const Repository *repository;
     bool drops_other_partitions;
+    bool lacks_rows; /* Then it would only empty a table that exists, and so fails. */
     CopyProgress *progress;
 } Restoration;
 

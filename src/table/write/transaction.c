@@ -122,15 +122,24 @@ MUST_CHECK static Status check_reachable(Store *store, const Table *table) {
     return OK;
 }
 
-/* A statement that will read the table must not see rows that may yet be lost. */
+/* A statement that will read the table must not see rows that may yet be lost. A view that is
+ * dropped once it has been locked fails no write to its table, and is purged afterwards. */
 MUST_CHECK static Status begin_turn(Store *store, const Query *query, TableWork *work,
                                     bool is_read) {
-    if (!work->has_turn) {
-        TRY(table_lock(store, work->table, query, &work->lock));
-        work->has_turn = true;
-        work->base = table_newest(store, work->table, is_read);
+    if (work->has_turn) {
+        return work->table->is_materialized ? OK : check_reachable(store, work->table);
     }
-    return check_reachable(store, work->table);
+    TRY(table_lock(store, work->table, query, &work->lock));
+    Status status = table_load(store, work->table);
+    status = status == OK ? check_reachable(store, work->table) : status;
+    if (status != OK) {
+        table_end_turn(store, work->table);
+        node_unlock(&work->lock);
+        return status;
+    }
+    work->has_turn = true;
+    work->base = table_newest(store, work->table, is_read);
+    return OK;
 }
 
 Status transaction_lock_table(Transaction *transaction, const Query *query, TableName name,
@@ -140,11 +149,23 @@ Status transaction_lock_table(Transaction *transaction, const Query *query, Tabl
     return transaction_lock_id(transaction, query, table->named.id, out);
 }
 
+/* One that could not be locked, as a view that was just dropped, has nothing to commit. */
+static void forget_work(Transaction *transaction, TableWork *work) {
+    if (!work->has_turn && work->writers.count == 0) {
+        sorted_list_remove(&transaction->works, &work->id, order_by_leading_number);
+        table_release(work->table);
+    }
+}
+
 Status transaction_lock_id(Transaction *transaction, const Query *query, uint64_t table_id,
                            Snapshot **out) {
     TableWork *work = NULL;
     TRY(transaction_work(transaction, table_id, &work));
-    TRY(begin_turn(transaction->store, query, work, true));
+    Status status = begin_turn(transaction->store, query, work, true);
+    if (status != OK) {
+        forget_work(transaction, work);
+        return status;
+    }
     *out = work->base;
     return OK;
 }

@@ -2,12 +2,12 @@
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pymysql
 import pytest
 
-from tests.interop.cluster.cluster import PASSWORD
+from tests.interop.cluster.cluster import PASSWORD, Cluster
 from tests.support.process import HOST
 from tests.support.server import rows, value, wait_until
 
@@ -68,6 +68,10 @@ def test_users_grants_variables_and_catalogs_are_shared(cluster, cluster_databas
     properties = f"'type' = 'jdbc', 'user' = 'postgres', 'jdbc_url' = '{url}'"
     rows(first, f"CREATE CATALOG pg PROPERTIES ({properties})")
     assert ("public",) in rows(second, "SHOW DATABASES FROM pg")
+    cluster.services.postgres.run("CREATE SCHEMA later")
+    assert ("later",) not in rows(second, "SHOW DATABASES FROM pg")
+    rows(first, "REFRESH CATALOG pg")
+    assert ("later",) in rows(second, "SHOW DATABASES FROM pg")
     rows(third, "DROP CATALOG pg")
     assert [row["CatalogName"] for row in listed(second, "SHOW CATALOGS")] == ["internal"]
 
@@ -119,6 +123,58 @@ def test_concurrent_writers_share_numbers_partitions_and_views(sessions):
         assert "by_g" in str(rows(session, f"EXPLAIN {grouped}"))
         assert sum(count for _, count in rows(session, grouped)) == 360
     wait_until(lambda: rows(sessions[2], "SELECT c FROM total") == [(360,)], "the view follows")
+
+
+def test_a_view_whose_partition_column_changes_type_is_followed(sessions):
+    first, second, _ = sessions
+    for kind, day in (("INT", 1), ("BIGINT", 2)):
+        rows(first, "DROP TABLE IF EXISTS t")
+        rows(first, f"CREATE TABLE t (d {kind} NOT NULL) AUTO PARTITION BY LIST (d) ()")
+        rows(first, f"INSERT INTO t VALUES ({day})")
+        view = "m BUILD DEFERRED PARTITION BY (d) AS SELECT d FROM t"
+        rows(first, f"CREATE MATERIALIZED VIEW IF NOT EXISTS {view}")
+        rows(first, "REFRESH MATERIALIZED VIEW m COMPLETE")
+        wait_until(lambda day=day: rows(second, "SELECT d FROM m") == [(day,)], "it is refreshed")
+
+
+def test_reads_never_go_back_and_dropping_a_view_fails_no_write(
+    cluster, cluster_database, sessions
+):
+    here, there, definer = sessions
+    rows(here, "CREATE TABLE t (k INT)")
+
+    def write():
+        with cluster.nodes[0].connect(cluster_database) as writer:
+            for _ in range(600):
+                rows(writer, "INSERT INTO t VALUES (1)")
+
+    def define():
+        while not writing.done():
+            rows(definer, "CREATE MATERIALIZED VIEW s AS SELECT k, count(*) c FROM t GROUP BY k")
+            rows(definer, "DROP MATERIALIZED VIEW s ON t")
+
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(write)
+        defining = pool.submit(define)
+        counts = []
+        while not writing.done():
+            counts += [value(session, "SELECT count(*) FROM t") for session in (there, here)]
+    writing.result()
+    defining.result()
+    assert counts == sorted(counts)
+
+
+def test_an_idle_connection_that_is_closed_costs_no_write(start_cluster):
+    cluster = start_cluster(node_count=1)
+    with cluster.nodes[0].connect("db") as session:
+        for sql in (TABLE, "BEGIN", FILL):
+            rows(session, sql)
+        assert cluster.ask_catalog(
+            "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND query LIKE 'SELECT dory.commit%'"
+        ) == [(True,)]
+        rows(session, "COMMIT")
+        assert value(session, "SELECT count(*) FROM t") == 20000
 
 
 def test_a_load_is_prepared_on_one_node_and_settled_on_another(cluster, cluster_database, sessions):
@@ -231,3 +287,10 @@ def test_a_node_that_is_given_the_wrong_places_does_not_start(
     with pytest.raises(RuntimeError, match=cause):
         node.start()
     assert PASSWORD not in node.log()
+
+
+def test_a_new_catalog_takes_the_first_storage_alone(services, binary, tmp_path):
+    with closing(Cluster(services, binary, tmp_path)) as cluster:
+        cluster.add_node()
+        with pytest.raises(RuntimeError, match="The storage is not this catalog's, which is"):
+            cluster.add_node("--storage", "s3://dory/another")
