@@ -169,6 +169,18 @@ def test_a_login_too_long_is_refused_by_its_header(capped):
         wire.read()
 
 
+def test_a_message_too_long(start_server):
+    server = start_server("--memory-limit", "4G")
+    header, body = b"\xff\xff\xff\0", bytes(0xFFFFFF)
+    with Wire(server) as wire:
+        wire.log_in()
+        for _ in range(64):
+            wire.socket.sendall(header + body)
+        wire.socket.sendall(header)
+        with pytest.raises(Refusal, match="limit of 1073741824 bytes"):
+            wire.read()
+
+
 def test_a_packet_that_is_only_promised_takes_no_memory(capped):
     before = memory_bytes(capped.process.pid, "VmRSS")
     with contextlib.ExitStack() as stack:
