@@ -33,9 +33,9 @@ async function wholeLines(blob) {
     return blob.slice(0, new Uint8Array(await blob.arrayBuffer()).lastIndexOf(NEWLINE) + 1);
 }
 
-// Resolves to { file, format, isGzip, isArray, meta, data }. The format of any delimited text is
-// "csv".
-export async function examine(file) {
+// Resolves to { file, format, isGzip, properties, meta, data, title, header }. The format of any
+// delimited text is "csv", and `layout` has the properties of http_stream() that correct the guess.
+export async function examine(file, layout) {
     if (file.size === 0) {
         throw new Error("The file is empty");
     }
@@ -45,13 +45,13 @@ export async function examine(file) {
     const start = await sample.slice(0, 1024).text();
     const format = SIGNATURES.find(([signature]) => signature.test(start))?.[1] ?? "csv";
     const isText = format === "csv" || format === "json";
-    const send = (body) =>
-        request("PUT", "console/preview", { body, headers: isText ? {} : { format } });
+    const properties = isText ? layout : { format };
+    const send = (body) => request("PUT", "console/preview", { body, headers: properties });
     const sendAll = async () => send(await readStart(file, isGzip, Infinity));
     // The sample may end within a value, which only the whole file can make good.
     const preview =
         isText && sample.size >= SAMPLE_BYTES
             ? send(await wholeLines(sample)).catch(sendAll)
             : sendAll();
-    return { file, format, isGzip, isArray: /^\s*\[/.test(start), ...(await preview) };
+    return { file, format, isGzip, properties, ...(await preview) };
 }

@@ -3,40 +3,33 @@
 import { request, select } from "../base/api.js";
 import { isNumberType, isTimeType, quoteName, quoteTable, quoteText } from "../base/sql.js";
 
-// The properties for http_stream(), and the names that it then gives. While the guessed types stand
-// the server guesses again, and refuses a late "007" for a number. Otherwise text is read as the
-// table's types, so that "1.50" stays that in a STRING.
-function reading({ format, isArray, meta }, { isNew, columns }) {
-    const ownNames = meta.map(({ name }) => name);
-    const isGuessed = isNew && columns.every((to, index) => !to || to.type === meta[index].type);
-    if (format !== "csv" && format !== "json") {
-        return { names: ownNames, properties: { format } };
-    }
-    if (isGuessed) {
-        return { names: ownNames, properties: {} };
-    }
-    if (format === "json") {
-        return { names: ownNames, properties: { format, strip_outer_array: String(isArray) } };
-    }
-    const names = ownNames.map((name, index) => (/^\w+$/.test(name) ? name : `#${index + 1}`));
-    const fields = columns.map((column, index) => {
-        const type = column?.type ?? "string";
-        return `${names[index]}:${isNumberType(type) || isTimeType(type) ? type : "string"}`;
-    });
-    return { names, properties: { csv_schema: fields.join(";") } };
+// A column that keeps its guessed type is guessed again by the server, which refuses a late "007"
+// for a number. Any other is read as text and then cast, so that "1.50" stays that in a STRING.
+function isCast({ format, meta }, { isNew, columns }, index) {
+    const isText = format === "csv" || format === "json";
+    return isText && !(isNew && columns[index].type === meta[index].type);
 }
 
+// The file's columns go by number: a name may have a line break, and a header may not.
 function insertStatement(source, target) {
     const { database, table, columns } = target;
-    const { names, properties } = reading(source, target);
-    const into = columns.filter(Boolean).map(({ name }) => quoteName(name));
-    const used = names.filter((_, index) => columns[index] !== null).map(quoteName);
-    // A name may have a line break, and a header may not.
-    const values = used.length === names.length ? ["*"] : used;
+    const names = columns.map((_, index) => `c${index + 1}`);
+    const used = [...columns.keys()].filter((index) => columns[index] !== null);
+    const into = used.map((index) => quoteName(columns[index].name));
+    const values = used.map((index) => {
+        const { type } = columns[index];
+        const hasNoEmptyValue = isNumberType(type) || isTimeType(type);
+        return hasNoEmptyValue && isCast(source, target, index)
+            ? `nullif(${names[index]}, '')`
+            : names[index];
+    });
+    const cast = used.filter((index) => isCast(source, target, index)).map((index) => index + 1);
+    const properties = { ...source.properties, string_columns: cast.join(",") };
     const settings = Object.entries(properties).map((pair) => pair.map(quoteText).join(" = "));
     return (
         `INSERT INTO ${quoteTable(database, table)} (${into.join(", ")}) ` +
-        `SELECT ${values.join(", ")} FROM http_stream(${settings.join(", ")})`
+        `SELECT ${values.join(", ")} ` +
+        `FROM (SELECT * FROM http_stream(${settings.join(", ")})) f (${names.join(", ")})`
     );
 }
 

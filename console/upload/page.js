@@ -5,6 +5,7 @@ import { counted, duration, size } from "../base/format.js";
 import { heading } from "../watch/watch.js";
 import { examine } from "./file.js";
 import { loadForm } from "./form.js";
+import { layoutPanel } from "./layout.js";
 
 export function uploadPage({ currentDatabase, showTable }) {
     const stage = h("div");
@@ -25,8 +26,8 @@ export function uploadPage({ currentDatabase, showTable }) {
         fill(stage, h("div.notice.good.row", h("span", { role: "status" }, text), show));
     }
 
-    async function formFor(file) {
-        const [source, databases] = await Promise.all([examine(file), databaseNames()]);
+    async function formFor(source) {
+        const databases = await databaseNames();
         if (databases.length === 0) {
             throw new Error("There is no database to load into. CREATE DATABASE makes one.");
         }
@@ -34,12 +35,23 @@ export function uploadPage({ currentDatabase, showTable }) {
         return loadForm(source, databases, database, showLoaded);
     }
 
-    async function take(file) {
-        latest = file;
+    async function contentFor(file, layout) {
+        const panel = (source) => layoutPanel(source, layout, (next) => take(file, next));
+        try {
+            const source = await examine(file, layout);
+            return [source.format === "csv" && panel(source), await formFor(source)];
+        } catch (error) {
+            // A correction that makes the file unreadable can be taken back.
+            return [Object.keys(layout).length > 0 && panel({}), notice(error)];
+        }
+    }
+
+    async function take(file, layout = {}) {
+        latest = layout;
         caption.textContent = `${file.name} · ${size(file.size)}`;
         fill(stage, emptyNote("Reading the file…"));
-        const content = await formFor(file).catch(notice);
-        if (latest === file) {
+        const content = await contentFor(file, layout);
+        if (latest === layout) {
             fill(stage, content);
         }
     }

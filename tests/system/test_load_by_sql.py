@@ -75,3 +75,27 @@ def test_refusals_and_bad_rows(start_server):
         assert (reply["NumberLoadedRows"], reply["NumberFilteredRows"]) == (1, 1)
         assert "/api/db/t/_load_error_log/" in reply["ErrorURL"]
         assert rows(root, "SELECT id FROM t") == [(1,)]
+
+
+@pytest.mark.parametrize("joint", [b"\n", b","], ids=["lines", "array"])
+def test_a_late_key_is_not_lost(server, database, connection, joint):
+    def body(last):
+        records = joint.join([b'{"a":1}'] * 140_000 + [last])
+        return b"[%s]" % records if joint == b"," else records
+
+    rows(connection, "CREATE TABLE t (a INT)")
+    sql = f"INSERT INTO {database}.t SELECT * FROM http_stream()"
+    message = load(server, sql, body(b'{"a":2,"b":5}'))["Message"]
+    assert "key 'b' first comes in row 140001" in message
+    assert "dory load" in message
+    assert rows(connection, "SELECT count(*) FROM t") == [(0,)]
+    assert load(server, sql, body(b'{"a":2}'))["NumberLoadedRows"] == 140_001
+
+
+def test_columns_that_stay_strings(server, database, connection):
+    rows(connection, "CREATE TABLE t (a STRING, b STRING)")
+    sql = f"INSERT INTO {database}.t SELECT * FROM http_stream('string_columns' = '%s')"
+    for numbers in ["0", "3", "1x", "-1"]:
+        assert "numbers up to 2" in load(server, sql % numbers, b"+1,+2")["Message"]
+    assert load(server, sql % "2", b"a,b\n1e1,1e1\n")["Message"] == "OK"
+    assert rows(connection, "SELECT * FROM t") == [("10", "1e1")]

@@ -142,6 +142,7 @@ FileSet *file_set_of_input(Query *query, RandomInput input) {
     *set =
         (FileSet){.name = input.name, .files = ARENA_NEW(query->arena, SetFile), .file_count = 1};
     set->files->input = input;
+    set->is_load_body = true;
     return set;
 }
 

@@ -15,6 +15,7 @@
 #include "vector/column.h"
 #include "vector/vector.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum {
@@ -39,6 +40,7 @@ typedef struct FileSet {
     SetFile *files;
     size_t file_count;
     LIST(const char *) keys; /* Columns that come from directories named `key=value`. */
+    bool is_load_body;
 } FileSet;
 
 /* `keys` is a list with commas, or NULL. */

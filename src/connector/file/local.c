@@ -31,6 +31,7 @@ static const char *const OWN_PROPERTIES[] = {
     "format",
     "path_partition_keys",
     "csv_schema",
+    "string_columns",
     /* Hints for a JSON parser that has no need of them. */
     "fuzzy_parse",
     "num_as_string",

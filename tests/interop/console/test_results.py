@@ -100,3 +100,10 @@ def test_the_profile_is_a_tree_with_times(console):
     console.run(f"EXPLAIN SELECT * FROM {numbers(5)}")
     expect(console.page.get_by_role("treeitem").last).to_contain_text("5 expected")
     expect(console.page.locator(".operator .time")).to_have_count(0)
+
+
+def test_a_lone_null_is_no_empty_line_of_csv(console):
+    console.run("SELECT NULL AS z")
+    with console.page.expect_download() as download:
+        console.button("Download CSV").click()
+    assert download.value.path().read_text() == "z\n\\N\n"

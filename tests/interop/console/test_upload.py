@@ -82,6 +82,53 @@ def test_a_late_value_that_does_not_fit_leaves_nothing(console, connection, tmp_
     assert value(connection, "SELECT * FROM codes ORDER BY 1 LIMIT 1") == "00042"
 
 
+@pytest.mark.parametrize("late", ["007,2024-01-31", "7,2024-01-31 10:30:00"])
+def test_a_changed_type_leaves_the_other_columns_checked(console, connection, tmp_path, late):
+    path = tmp_path / "days.csv"
+    path.write_text("id,code,day\n" + "1,1234567,2024-01-31\n" * 60_000 + f"1,{late}\n")
+    console.visit("Upload")
+    console.page.locator("input[type=file]").set_input_files(path)
+    console.field("The type for id").fill("int")
+    console.button("Load").click()
+    expect(console.alert).to_contain_text("Line 60002")
+    assert rows(connection, "SHOW TABLES") == []
+
+
+def test_a_changed_type_is_cast_strictly(console, connection):
+    console.drop("bad.csv", b"id,code\n1,007\n2,many\n")
+    console.field("The type for code").fill("int")
+    console.button("Load").click()
+    expect(console.alert).to_contain_text("many")
+    console.drop("good.csv", b'id,code\n1,007\n2,""\n')
+    expect(console.field("Name")).to_have_value("good")
+    console.field("The type for code").fill("int")
+    console.button("Load").click()
+    expect(console.status).to_contain_text("Loaded 2 rows")
+    assert rows(connection, "SELECT * FROM good ORDER BY id") == [(1, 7), (2, None)]
+
+
+@pytest.mark.parametrize(
+    ("content", "skipped", "correction", "count"),
+    [
+        (b"Oslo,Norway\nLima,Peru\nRome,Italy\n", ["Oslo,Norway"], "The first line is data", 3),
+        (b"alice,N/A\nbob,2\ncarol,3\n", ["alice,N/A"], "The first line is data", 3),
+        (
+            b"name\nalice\nbob\nSmith, John\nDoe, Jane\nRoe, Rich\n",
+            ["name\nalice\nbob", "Smith, John"],
+            "Each line is one value",
+            5,
+        ),
+    ],
+)
+def test_skipped_lines_are_shown_and_can_be_kept(console, content, skipped, correction, count):
+    console.drop("few.csv", content)
+    expect(console.page.locator(".layout pre")).to_have_text(skipped)
+    console.field(correction).click()
+    expect(console.field(correction)).to_be_checked()
+    console.button("Load").click()
+    expect(console.status).to_contain_text(f"Loaded {count} rows")
+
+
 @pytest.mark.parametrize(
     ("content", "loaded"),
     [

@@ -6,6 +6,7 @@
 #include "base/query.h"
 #include "base/settings.h"
 #include "base/status.h"
+#include "catalog/schema.h"
 #include "connector/connector.h"
 #include "connector/file/file_set.h"
 #include "connector/file/text/feed.h"
@@ -27,9 +28,10 @@
 #include "types/type.h"
 #include "vector/vector.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -150,9 +152,10 @@ MUST_CHECK static Status find_csv_fields(Query *query, const TextSource *source,
     return OK;
 }
 
-/* Has the scan itself find the first rows, wherever the options put them, and lists them by line.
- */
-MUST_CHECK static Status list_json_rows(Query *query, TextSource source, Output *out) {
+/* Has the scan itself find the rows, wherever the options put them, and lists them by line until
+ * `out` is full. With a `scanner`, all of them pass through `out` to that. */
+MUST_CHECK static Status list_json_rows(Query *query, TextSource source, RowScanner *scanner,
+                                        Output *out) {
     ColumnDefs columns = {0};
     column_defs_add(&columns, query->arena, "the row", type_of(TYPE_STRING));
     source.options.json.paths = "[\"$\"]";
@@ -176,19 +179,55 @@ MUST_CHECK static Status list_json_rows(Query *query, TextSource source, Output 
             output_u8(out, '\n');
             status = out->status;
         }
+        if (status == OK && scanner != NULL) {
+            status = row_scanner_write(scanner, buffer_bytes(&out->buffer), state != MORSEL_READY);
+            out->buffer.size = 0;
+        }
     }
     text_file_connector.close_cursor(cursor);
+    return status;
+}
+
+typedef struct KeyCheck {
+    RowScanner scanner;
+    size_t sampled_count;
+} KeyCheck;
+
+static Status refuse_new_key(void *context, const Row *row) {
+    const KeyCheck *check = context;
+    if (check->scanner.keys.count <= check->sampled_count) {
+        return OK;
+    }
+    return fail(ER_WRONG_VALUE,
+                "The key '%.200s' first comes in row %" PRIu64 ", after the rows that gave the "
+                "columns, and would be lost. Use `dory load`, which looks at every row",
+                check->scanner.keys.items[check->sampled_count], row->line);
+}
+
+MUST_CHECK static Status check_later_keys(Query *query, const TextSource *source,
+                                          size_t sampled_count) {
+    CLEANUP(output_free) Output lines = {.buffer.budget = query->budget};
+    TRY(buffer_reserve(&lines.buffer, 0));
+    KeyCheck check = {.sampled_count = sampled_count};
+    check.scanner = row_scanner_create((RowSyntax){.is_json = true}, refuse_new_key, &check,
+                                       query->arena, query->budget);
+    Status status = list_json_rows(query, *source, &check.scanner, &lines);
+    row_scanner_free(&check.scanner);
     return status;
 }
 
 MUST_CHECK static Status find_json_fields(Query *query, const TextSource *source, Type *out) {
     CLEANUP(output_free) Output lines = {.buffer.budget = query->budget};
     TRY(buffer_reserve(&lines.buffer, 0));
-    TRY(list_json_rows(query, *source, &lines));
+    TRY(list_json_rows(query, *source, NULL, &lines));
     TextSample sample = {
         .text = buffer_bytes(&lines.buffer), .is_whole = true, .syntax.is_json = true};
-    return set_file_blame(source->set->files,
-                          sample_columns(&sample, query->arena, query->budget, out));
+    TRY(set_file_blame(source->set->files,
+                       sample_columns(&sample, query->arena, query->budget, out)));
+    /* A query leaves the file as it was, but what a load passes over is gone. */
+    bool may_lose_keys =
+        source->set->is_load_body && source->has_guessed_types && lines.buffer.size >= SAMPLE_BYTES;
+    return may_lose_keys ? check_later_keys(query, source, out->length) : OK;
 }
 
 /* Each is named after the last key of its path. */
@@ -222,6 +261,45 @@ MUST_CHECK static Status find_columns(Query *query, const TextSource *source, Co
                         source->has_guessed_types ? row.fields[field].type : type_of(TYPE_STRING));
     }
     return OK;
+}
+
+/* `numbers` may be NULL. */
+MUST_CHECK static Status keep_as_strings(const char *numbers, ColumnDefs *columns) {
+    for (const char *next = numbers; next != NULL && *(next += strspn(next, ", ")) != '\0';) {
+        char *end = NULL;
+        size_t number = strtoul(next, &end, 10);
+        if (number == 0 || number > columns->count) {
+            return fail(ER_WRONG_ARGUMENTS,
+                        "Property [string_columns] must be like '1,3', with numbers up to %zu",
+                        columns->count);
+        }
+        columns->items[number - 1].type = type_of(TYPE_STRING);
+        next = end;
+    }
+    return OK;
+}
+
+static Bytes first_lines(Bytes text, Bytes line_end, uint64_t count) {
+    size_t length = 0;
+    for (uint64_t line = 0; line < count && length < text.length; line++) {
+        const uint8_t *end =
+            memmem(text.data + length, text.length - length, line_end.data, line_end.length);
+        length = end != NULL ? (size_t)(end - text.data) + line_end.length : text.length;
+    }
+    return bytes_at(text.data, length);
+}
+
+static TextPreamble find_preamble(Bytes text, const TextLayout *layout, Arena *arena) {
+    Bytes line_end = layout->syntax.dialect.line_end;
+    Bytes all = first_lines(text, line_end, layout->first_line - 1);
+    Bytes title = layout->names != NULL ? first_lines(all, line_end, layout->title_lines) : all;
+    Bytes header = bytes_at(all.data + title.length, all.length - title.length);
+    return (TextPreamble){.title = arena_text(arena, title), .header = arena_text(arena, header)};
+}
+
+TextPreamble relation_preamble(const Relation *relation) {
+    const TextSource *source = relation->source;
+    return relation->connector == &text_file_connector ? source->preamble : (TextPreamble){0};
 }
 
 /* A scan skips records, of which one may take several lines. */
@@ -273,6 +351,7 @@ MUST_CHECK static Status guess_layout(Query *query, TextSample sample, OptionSou
     options->has_names = layout.names != NULL;
     options->header_lines = count_records_before(options, sample.text, layout.first_line);
     source->title_lines = layout.title_lines;
+    source->preamble = find_preamble(sample.text, &layout, query->arena);
     return OK;
 }
 
@@ -334,5 +413,6 @@ Status relation_of_text_files(Query *query, const FileSet *set, OptionSource opt
     ColumnDefs columns = {0};
     TRY(schema != NULL ? read_schema(query, schema, &columns)
                        : find_columns(query, &source, &columns));
+    TRY(keep_as_strings(options.find(options.context, "string_columns"), &columns));
     return make_relation(query, source, columns, out);
 }

@@ -6,6 +6,15 @@
 #include "connector/file/file_set.h"
 #include "connector/text/options.h"
 
+/* The lines that were guessed to be no rows, as they stand in the file. NULL or empty for none. */
+typedef struct TextPreamble {
+    const char *title;
+    const char *header;
+} TextPreamble;
+
+/* Takes a relation of any kind. */
+TextPreamble relation_preamble(const Relation *relation);
+
 /* The first rows give the columns, which are all STRING as in Doris, unless `schema` lists them as
  * "name:type;...". With no "format" among the options, those rows also give the syntax and types.
  */

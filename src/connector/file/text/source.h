@@ -2,6 +2,7 @@
 #pragma once
 #include "connector/connector.h"
 #include "connector/file/file_set.h"
+#include "connector/file/text/relation.h"
 #include "connector/text/options.h"
 
 #include <stdbool.h>
@@ -14,6 +15,7 @@ typedef struct TextSource {
     size_t field_count; /* The relation's first columns. Partition keys follow. */
     bool has_guessed_types;
     uint64_t title_lines; /* Found above the names. */
+    TextPreamble preamble;
 } TextSource;
 
 extern const Connector text_file_connector;
