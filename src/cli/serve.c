@@ -37,6 +37,7 @@ static void announce_readiness(void) {
 
 Status serve_run(const Options *options) {
     if (options->only_checks_config) {
+        TRY(server_check_options(&options->engine.network));
         puts("The configuration is valid.");
         return OK;
     }

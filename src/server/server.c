@@ -5,6 +5,8 @@
 #include "base/status.h"
 #include "engine/access/login.h"
 #include "engine/engine.h"
+#include "server/http/buffers.h"
+#include "server/http/gate.h"
 #include "server/http/service.h"
 #include "server/listener.h"
 #include "server/mysql/service.h"
@@ -19,11 +21,29 @@
 struct Server {
     Site site;
     char host[HOST_NAME_MAX + 1]; /* As clients are told it. */
+    BufferShares http_buffers;
     Listener *mysql;
     Listener *http;
 };
 
+Status server_check_options(const NetworkOptions *options) {
+    TRY(gate_check_hosts(options->http_hosts));
+    Interface interface;
+    TRY(interface_find(options->host, &interface));
+    /* Any free port shows that the address is this machine's, even while a server runs. */
+    Listener *listener = NULL;
+    TRY(listener_open(&interface, 0, &listener));
+    listener_close(listener);
+    TlsIdentity *tls = NULL;
+    if (options->tls_certificate_path != NULL) {
+        TRY(tls_identity_open(options->tls_certificate_path, options->tls_key_path, &tls));
+    }
+    tls_identity_close(tls);
+    return OK;
+}
+
 static Status start_services(Server *server, const NetworkOptions *options) {
+    TRY(gate_check_hosts(options->http_hosts));
     Interface interface;
     TRY(interface_find(options->host, &interface));
     if (!interface.is_loopback && !engine_insist_on_root_password(server->site.engine)) {
@@ -57,8 +77,11 @@ static Status start_services(Server *server, const NetworkOptions *options) {
 
 Status server_open(Engine *engine, const NetworkOptions *options, Server **out) {
     Server *server = HEAP_NEW(Server);
-    server->site = (Site){
-        .engine = engine, .requires_tls = options->requires_tls, .http_hosts = options->http_hosts};
+    server->site = (Site){.engine = engine,
+                          .requires_tls = options->requires_tls,
+                          .http_hosts = options->http_hosts,
+                          .http_buffers = &server->http_buffers};
+    buffer_shares_init(&server->http_buffers, engine_budget(engine));
     Status status = start_services(server, options);
     if (status != OK) {
         server_close(server);

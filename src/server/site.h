@@ -1,6 +1,7 @@
 /* What the services of one server share. */
 #pragma once
 #include "engine/engine.h"
+#include "server/http/buffers.h"
 #include "server/tls.h"
 
 #include <stdbool.h>
@@ -12,4 +13,5 @@ typedef struct Site {
     bool requires_tls;
     bool is_loopback;       /* It listens only there. */
     const char *http_hosts; /* Further names for a request's Host, with commas between; or NULL. */
+    BufferShares *http_buffers;
 } Site;

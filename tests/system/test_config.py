@@ -62,6 +62,21 @@ def test_a_bad_line_is_named(binary, tmp_path, line, cause):
     assert f"{config}, line 3: {cause}" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--tls-cert=absent.pem", "--tls-key=absent.pem"], "Cannot open 'absent.pem'"),
+        (["--bind=no..name"], "Cannot listen on 'no..name'"),
+        (["--http-hosts=b.example,a.example:8030"], "'a.example:8030' can never match"),
+        (["--http-hosts=*.example"], "'*.example' can never match"),
+    ],
+)
+def test_what_could_not_serve_is_not_valid(binary, flags, cause):
+    result = check(binary, *flags)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert cause in result.stderr
+
+
 def test_what_is_shown_can_be_read_back(binary, server, tmp_path):
     config = tmp_path / "dory.conf"
     shown = config_of(server)

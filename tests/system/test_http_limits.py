@@ -140,6 +140,24 @@ def test_idle_connections_cost_little(start_server, sanitized, hold, sent):
     assert sanitized or memory_bytes(server.process.pid, "VmRSS") - before < 64 << 20
 
 
+@pytest.mark.parametrize("header_bytes", [20, 480_000])
+def test_unfinished_headers_keep_to_the_memory_limit(start_server, sanitized, hold, header_bytes):
+    server = start_server("--memory-limit", "64M")
+    lines = [hold(dial(server)) for _ in range(400)]
+    for line in lines:
+        line.sendall(HEALTH[:-2] + b"comment: " + b"x" * header_bytes)
+    if header_bytes > 8 << 10:
+        status, text = read_reply(lines[-1])
+        assert (status, "--memory-limit" in text) == (503, True)
+    assert server.healthy()
+    assert json.loads(ask(server, *QUERY)[1])["data"]["data"] == [[1]]
+    assert sanitized or memory_bytes(server.process.pid, "VmHWM") < 64 << 20
+    for line in lines:
+        line.close()
+    long_header = {"comment": "x" * (255 << 10)}
+    wait_until(lambda: ask(server, *QUERY, long_header)[0] == 200, "it has room again")
+
+
 def test_the_number_of_connections(start_server, hold):
     server = start_server()
     lines = [hold(dial(server)) for _ in range(CONNECTIONS_MAX)]

@@ -68,7 +68,11 @@ def test_the_package_serves_with_its_own_config(package, tmp_path):
 
     every_option = tmp_path / "every.conf"
     every_option.write_text(re.sub(r"(?m)^#(?=\w)", "", Path(f"{root}{config}").read_text()))
-    output_of(f"{root}{program}", "serve", "--config", every_option, "--check-config")
+    absent = tmp_path / "absent.pem"
+    flags = ["--config", every_option, "--check-config", "--bind=127.0.0.1", "--tls-cert", absent]
+    check = subprocess.run([f"{root}{program}", "serve", *flags], capture_output=True, text=True)
+    # The certificate is tried last, once every line has been read.
+    assert f"Cannot open '{absent}'" in check.stderr
 
 
 def test_the_package_depends_on_libraries_that_are_loaded_late(package):

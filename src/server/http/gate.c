@@ -43,6 +43,24 @@ static bool is_among(const char *name, const char *names) {
     return false;
 }
 
+Status gate_check_hosts(const char *names) {
+    CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
+    while (names != NULL && *(names += strspn(names, ", ")) != '\0') {
+        size_t length = strcspn(names, ", ");
+        const char *name = arena_text(arena, bytes_at(names, length));
+        struct in6_addr address;
+        bool is_bare = strcmp(host_name(name, arena), name) == 0 && strpbrk(name, "/*") == NULL;
+        if (!is_bare && inet_pton(AF_INET6, name, &address) != 1) {
+            return fail(ER_WRONG_VALUE,
+                        "http_hosts: '%s' can never match. Give a name alone, with no scheme, "
+                        "port, wildcard or final dot",
+                        name);
+        }
+        names += length;
+    }
+    return OK;
+}
+
 /* Whoever owns a name can point it at 127.0.0.1, and a browser then takes this server for part of
  * that site. Nobody can do so with an address, or with a name under `localhost`. A server that
  * listens beyond loopback cannot know its names, and has a password for root instead. */

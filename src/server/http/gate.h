@@ -11,3 +11,5 @@
 bool gate_admit(Request *request, const Route *route);
 /* On the database and the table that its parameters name. A refusal goes to the audit log. */
 MUST_CHECK Status gate_require(Request *request, Privileges any);
+/* Fails for a name in `http_hosts`, which may be NULL, that no request could match. */
+MUST_CHECK Status gate_check_hosts(const char *names);

@@ -11,6 +11,7 @@
 #include "engine/session.h"
 #include "format/thrift/wire.h"
 #include "io/output.h"
+#include "server/http/buffers.h"
 #include "server/http/gate.h"
 #include "server/http/route.h"
 #include "server/listener.h"
@@ -46,8 +47,6 @@
 DEFINE_LIBRARY(http, "libmicrohttpd.so.12", HTTP_FUNCTIONS);
 
 enum {
-    HEADER_BYTES_MAX = 256 << 10,
-    CONNECTION_BUFFER_BYTES = 2 * HEADER_BYTES_MAX,
     /* The library writes to all of a connection's buffer once it has sent a reply, so only this
      * many stay open for another request. A connection that has yet to ask has no buffer. */
     KEPT_CONNECTIONS_MAX = 64,
@@ -73,6 +72,7 @@ typedef struct Conversation {
     bool has_tls;
     bool is_closed;
     bool is_kept; /* It counts toward KEPT_CONNECTIONS_MAX. */
+    BufferGrant buffer;
     int64_t header_deadline_ns;
     Request request;    /* Its arena is NULL between requests. */
     const Route *route; /* From its `begin` until its `finish`. */
@@ -92,7 +92,8 @@ static const char *find_argument(void *connection, const char *name) {
 
 static bool try_to_keep(Conversation *conversation) {
     size_t count = atomic_load(&kept_connection_count);
-    while (!conversation->is_kept && count < KEPT_CONNECTIONS_MAX) {
+    while (conversation->buffer.may_stay && !conversation->is_kept &&
+           count < KEPT_CONNECTIONS_MAX) {
         conversation->is_kept =
             atomic_compare_exchange_weak(&kept_connection_count, &count, count + 1);
     }
@@ -311,6 +312,28 @@ static void linger(int socket) {
     }
 }
 
+/* Leaves a header with the kernel until it has ended or proves long, so a slow client holds no
+ * buffer. Returns whether it is long. */
+static bool await_short_header(const Conversation *conversation) {
+    int socket = conversation->peer->socket;
+    uint8_t start[SHORT_HEADER_BYTES];
+    size_t length = 0;
+    bool has_ended = false;
+    while (!has_ended && length < sizeof start) {
+        setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &(int){(int)length + 1}, sizeof(int));
+        ssize_t count =
+            receive_by(socket, conversation->header_deadline_ns, start, sizeof start, MSG_PEEK);
+        if (count <= (ssize_t)length) {
+            break;
+        }
+        length = (size_t)count;
+        has_ended =
+            memmem(start, length, "\n\r\n", 3) != NULL || memmem(start, length, "\n\n", 2) != NULL;
+    }
+    setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &(int){1}, sizeof(int));
+    return !has_ended && length == sizeof start;
+}
+
 static Status converse(Conversation *conversation) {
     uint8_t first = 0;
     await_headers(conversation);
@@ -326,6 +349,10 @@ static Status converse(Conversation *conversation) {
     TRY(library_load(&http_library));
     const TlsIdentity *tls = conversation->site->tls;
     conversation->has_tls = tls != NULL && first == TLS_HANDSHAKE_RECORD;
+    bool begins_method = first >= 'A' && first <= 'Z';
+    bool has_long_header = begins_method && await_short_header(conversation);
+    TRY(buffer_grant_take(conversation->site->http_buffers, has_long_header,
+                          &conversation->buffer));
     struct MHD_OptionItem tls_options[4] = {{.option = MHD_OPTION_END}};
     if (conversation->has_tls) {
         tls_options[0] = (struct MHD_OptionItem){.option = MHD_OPTION_HTTPS_MEM_CERT,
@@ -339,7 +366,7 @@ static Status converse(Conversation *conversation) {
         MHD_USE_NO_LISTEN_SOCKET | MHD_USE_EPOLL | (conversation->has_tls ? MHD_USE_TLS : 0), 0,
         NULL, NULL, on_request, conversation, MHD_OPTION_NOTIFY_COMPLETED, on_request_end,
         conversation, MHD_OPTION_NOTIFY_CONNECTION, on_connection, conversation,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BUFFER_BYTES,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, conversation->buffer.size_bytes,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)SILENT_SECONDS_MAX, MHD_OPTION_ARRAY, tls_options,
         MHD_OPTION_END);
     if (daemon == NULL) {
@@ -357,9 +384,6 @@ static Status converse(Conversation *conversation) {
     http.MHD_stop_daemon(daemon);
     end_request(conversation);
     atomic_fetch_sub(&kept_connection_count, conversation->is_kept);
-    if (conversation->is_closed) {
-        linger(conversation->peer->socket);
-    }
     return is_added ? OK : fail(ER_OUT_OF_RESOURCES, "Out of file descriptors or memory");
 }
 
@@ -376,10 +400,15 @@ static void refuse(Peer *peer, Status reason) {
 }
 
 static void serve(void *site, Peer *peer) {
-    Status status = converse(&(Conversation){.site = site, .peer = peer});
+    Conversation conversation = {.site = site, .peer = peer};
+    Status status = converse(&conversation);
+    buffer_grant_release(&conversation.buffer);
     if (status != OK) {
-        LOG_ERROR(LOG_SERVER, "Cannot serve HTTP to %s: %s", peer->address, status_message());
+        LOG_WARNING(LOG_SERVER, "Cannot serve HTTP to %s: %s", peer->address, status_message());
         refuse(peer, status);
+    }
+    if (status != OK || conversation.is_closed) {
+        linger(peer->socket);
     }
 }
 
