@@ -15,6 +15,7 @@
 #include "engine/access/accounts.h"
 #include "engine/engine.h"
 #include "engine/monitor/activity.h"
+#include "engine/monitor/description.h"
 #include "engine/node.h"
 #include "engine/state.h"
 #include "engine/statement/statement.h"
@@ -39,8 +40,7 @@
 #include <string.h>
 
 enum {
-    LOGGED_BYTES_MAX = 1000,
-    DESCRIBED_BYTES_MAX = 64 << 10,
+    LOGGED_BYTES_MAX = 1000
 };
 
 MUST_CHECK static Status refuse_if_stopping(const Engine *engine) {
@@ -117,11 +117,10 @@ void session_reset(Session *session) {
 }
 
 static void describe(Session *session, Bytes sql) {
-    sql.length = LESSER(sql.length, DESCRIBED_BYTES_MAX);
-    Bytes description = sql_without_secrets(session->query->arena, sql);
-    session->outcome.has_secret |= description.data != sql.data;
+    Description description = description_of(session->query->arena, sql);
+    session->outcome.has_secret |= description.has_secret;
     LOCK_GUARD(&session->engine->lock);
-    session->description = description;
+    session->description = description.text;
 }
 
 Status session_begin_query(Session *session, Bytes description, Query **out) {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "sql/lexer.h"
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -76,6 +77,68 @@ static bool is_defining(const Token *token) {
            bytes_equal_text_nocase(token->text, "ALTER");
 }
 
+static bool is_one_of(const Token *token, const char *const *spellings) {
+    while (*spellings != NULL && strcmp(*spellings, token->spelling) != 0) {
+        spellings++;
+    }
+    return *spellings != NULL;
+}
+
+#define IS_ONE_OF(token, ...) is_one_of(token, (const char *const[]){__VA_ARGS__, NULL})
+
+/* A name such as `tokens`, whose only cues are the beginnings of other words. */
+static bool is_lookalike(const Token *token) {
+    static const char *const words[] = {"tokens", "tokeniz", "tokenis", "secretar"};
+    Bytes text = token->text;
+    size_t start = 0;
+    for (size_t offset = 0; offset < text.length; offset++) {
+        for (size_t index = 0; index < COUNT_OF(words); index++) {
+            Bytes word =
+                bytes_at(text.data + offset, LESSER(strlen(words[index]), text.length - offset));
+            if (!bytes_equal_text_nocase(word, words[index])) {
+                continue;
+            }
+            /* What follows may share a letter with it, as in `tokensecret`. */
+            if (mentions_secret(bytes_at(text.data + start, offset - start))) {
+                return false;
+            }
+            start = offset + 1;
+        }
+    }
+    return !is_quoted(token) && !mentions_secret(bytes_at(text.data + start, text.length - start));
+}
+
+static bool is_given_text(Lexer rest) {
+    Token sign = lexer_next(&rest);
+    Token value = lexer_next(&rest);
+    return IS_ONE_OF(&sign, "=", ":=") && is_quoted(&value);
+}
+
+/* It has no room for a name and a value, as a URL or a quoted statement has. */
+static bool is_one_word(const Token *token) {
+    size_t quote_bytes = token->kind != TOKEN_WORD;
+    for (size_t offset = quote_bytes; offset + quote_bytes < token->text.length; offset++) {
+        uint8_t byte = token->text.data[offset];
+        if (byte < 0x80 && !isalnum(byte) && byte != '_' && byte != '-' && byte != '.') {
+            return false;
+        }
+    }
+    return token->kind != TOKEN_UNCLOSED;
+}
+
+/* Whether the token only names an account, or what is granted or dropped. An audit needs those,
+ * and whoever chose the name must not be able to hide them. */
+static bool is_subject(const Token *verb, const Token *previous, const Token *token, Lexer rest) {
+    Token next = lexer_next(&rest);
+    bool is_last = next.kind == TOKEN_END || IS_ONE_OF(&next, ";");
+    if (IS_ONE_OF(verb, "GRANT", "REVOKE", "DROP")) {
+        return is_one_word(token) &&
+               (is_last || IS_ONE_OF(&next, ".", ",", ")", "@", "TO", "FROM", "ON", "FORCE"));
+    }
+    return is_defining(verb) && IS_ONE_OF(previous, "USER", "ROLE", "EXISTS") &&
+           is_one_word(token) && (is_last || IS_ONE_OF(&next, "@", "IDENTIFIED"));
+}
+
 /* From the first cue on, every string goes. So does whatever follows IDENTIFIED BY, PASSWORD( or a
  * cue and `=`, in case it has no quotes. A catalog takes properties of any name, so its definition
  * is a cue in itself. */
@@ -87,11 +150,16 @@ Bytes sql_without_secrets(Arena *arena, Bytes sql) {
     bool has_cue = false;
     bool expects_secret = false;
     bool follows_cue = false;
-    bool follows_verb = false;
+    Token verb = {0};
+    Token previous = {0};
     Lexer lexer = lexer_over(sql);
     for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer)) {
-        bool is_cue = mentions_secret(token.text);
-        has_cue |= is_cue || (follows_verb && bytes_equal_text_nocase(token.text, "CATALOG"));
+        verb = previous.kind == TOKEN_END || IS_ONE_OF(&previous, ";") ? token : verb;
+        bool is_cue = mentions_secret(token.text) &&
+                      (!is_lookalike(&token) || is_given_text(lexer)) &&
+                      !is_subject(&verb, &previous, &token, lexer);
+        has_cue |=
+            is_cue || (is_defining(&previous) && bytes_equal_text_nocase(token.text, "CATALOG"));
         if ((has_cue && is_quoted(&token)) ||
             (expects_secret && strcmp(token.spelling, "PASSWORD") != 0)) {
             mask(&masker, &token);
@@ -102,7 +170,7 @@ Bytes sql_without_secrets(Arena *arena, Bytes sql) {
         expects_secret = follows_cue && (strcmp(token.spelling, "BY") == 0 ||
                                          token.spelling[0] == '(' || token.spelling[0] == '=');
         follows_cue = is_cue;
-        follows_verb = is_defining(&token);
+        previous = token;
     }
     return masked_text(&masker);
 }

@@ -191,6 +191,38 @@ def test_no_secret_is_logged(start_server):
         assert sum("***" in line for line in text.splitlines()) == len(statements)
 
 
+def test_a_statement_cannot_hide_from_the_audit_log(start_server):
+    server = start_server("--enable-audit-log")
+    padding = "x" * 70_000
+    long_query = f"SELECT '{padding}'"
+    logged = {
+        f"DROP /*{padding}*/ DATABASE p": "DROP DATABASE p",
+        f"DROP /*+{padding}*/ -- /*+ no */\n{' ' * 70_000}TABLE p.t": "DROP TABLE p.t",
+        f"SELECT /*+ hint */ #{padding}\n'a  b'": "SELECT /*+ hint */ 'a  b'",
+        long_query: f"{long_query[: 64 << 10]} /* cut from 70009 bytes */",
+        f"SET PASSWORD FOR a/*{padding}*/= 'hunter2'": "SET PASSWORD FOR a = '***'",
+        "CREATE USER 'token_m' IDENTIFIED BY 'x'": "CREATE USER 'token_m' IDENTIFIED BY '***'",
+        "GRANT a ON *.* TO 'm' IDENTIFIED BY 'token'": "GRANT a ON *.* TO 'm' IDENTIFIED BY '***'",
+        "INSERT INTO t (password) VALUES ('a')": "INSERT INTO t (password) VALUES ('***')",
+        "SET @access_tokens = 'a'": "SET @access_tokens = '***'",
+        "SELECT tokensecret, 'a'": "SELECT tokensecret, '***'",
+    }
+    for whole in [
+        "GRANT admin_priv ON *.*.* TO 'token_mallory'@'%'",
+        "GRANT select_priv ON password.secrets TO 'mallory'",
+        "DROP USER 'token_mallory'",
+        "SELECT tokens FROM t WHERE tokens = 5 AND city = 'Oslo'",
+    ]:
+        logged[whole] = whole
+    with server.connect() as connection:
+        for statement in logged:
+            with suppress(pymysql.Error):
+                rows(connection, statement)
+        settle(connection)
+    lines = lines_of(server.data / "log" / "audit.log")
+    assert [line["statement"] for line in lines[-len(logged) :]] == list(logged.values())
+
+
 def test_logs_rotate(start_server):
     server = start_server("--enable-audit-log", "--log-roll-size-mb=1", "--audit-log-roll-num=2")
     with server.connect() as connection:
