@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/shell/formats.h"
 #include "engine/engine.h"
 #include "table/store.h"
 
@@ -17,7 +18,8 @@
 #include <unistd.h>
 
 static void print_fault(const char *fault) {
-    puts(fault);
+    print_escaped(fault, stdout);
+    putchar('\n');
 }
 
 Status check_run(const Options *options) {

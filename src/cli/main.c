@@ -4,6 +4,7 @@
 #include "cli/interrupt.h"
 #include "cli/options.h"
 #include "cli/remote.h"
+#include "cli/shell/formats.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -109,7 +110,9 @@ static int run_command(const Command *command, char *const *words) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(NULL);
     Options options;
     if (options_parse(command->subcommand, words, arena, &options) != OK) {
-        fprintf(stderr, "dory: %s\nTry `dory %s --help`.\n", status_message(), command->name);
+        fputs("dory: ", stderr);
+        print_escaped(status_message(), stderr);
+        fprintf(stderr, "\nTry `dory %s --help`.\n", command->name);
         return EXIT_USAGE;
     }
     if (options.wants_help) {
@@ -121,7 +124,7 @@ static int run_command(const Command *command, char *const *words) {
     if (status == OK) {
         return EXIT_SUCCESS;
     }
-    fprintf(stderr, "ERROR %d: %s\n", status, status_message());
+    print_error(status);
     return exit_status_of(command, status);
 }
 

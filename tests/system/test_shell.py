@@ -192,7 +192,8 @@ def test_formats(binary, place):
     assert [json.loads(line) for line in answer("jsonl").splitlines()] == [row, row]
     heading, first, second = csv.reader(io.StringIO(answer("csv")))
     assert (heading, first[:6], second) == (list(row), ["1", "1.50", "1", "", "", text], first)
-    assert answer("csv", "SELECT NULL AS z, '' AS e") == 'z,e\n,""\n'
+    assert answer("csv", "SELECT NULL AS z, '' AS e") == 'z,e\n\\N,""\n'
+    assert answer("csv", "SELECT NULL AS z, '' AS e, 1 AS n") == 'z,e,n\n,"",1\n'
     assert answer("json", "SET @a = 1; SELECT 1 LIMIT 0") == "[]\n"
     assert answer("table", "SELECT 1 AS a").startswith("+---+\n| a |\n+---+\n| 1 |\n+---+\n1 row")
     timed = script(binary, *place, "--timing", "-e", "SELECT 1 AS a")
@@ -220,3 +221,37 @@ def test_help_fits_a_terminal_and_its_examples_use_real_flags(binary, command):
     assert max(map(len, text.splitlines())) <= 80
     options, _, examples = text.partition("Options:")[2].partition("Examples:")
     assert set() < set(re.findall(r"--[\w-]+", examples)) <= set(options.split())
+
+
+@pytest.mark.parametrize("name", ["json", "jsonl"])
+def test_json_loses_no_value(binary, place, name):
+    def answer(sql):
+        return script(binary, *place, "--format", name, "-e", sql)
+
+    assert '{"x":1,"x_2_2":2,"x_2":3,"x_4":4}' in answer("SELECT 1 x, 2 x, 3 x_2, 4 x").stdout
+    binary_value = answer("SELECT unhex('ff00') AS b")
+    assert (binary_value.returncode, binary_value.stdout) == (1, "")
+    assert "Column 'b' of row 1 is not UTF-8" in binary_value.stderr
+
+
+@pytest.mark.parametrize("columns", ["v", "v, v AS w"])
+def test_csv_loads_again_with_its_nulls(binary, server, database, connection, tmp_path, columns):
+    rows(connection, "CREATE TABLE t (k INT, v STRING)")
+    rows(connection, r"INSERT INTO t VALUES (1, 'a'), (2, NULL), (3, '\\N'), (4, 'b')")
+    port = ["--port", str(server.mysql_port)]
+    query = f"SELECT {columns} FROM {database}.t ORDER BY 1"
+    path = tmp_path / "out.csv"
+    path.write_text(script(binary, *port, "--format", "csv", "-e", query).stdout)
+    flags = [*port, "--table", f"{database}.copy", "--header-lines", "1"]
+    subprocess.run([binary, "load", path, *flags], check=True)
+    assert rows(connection, "SELECT * FROM copy ORDER BY 1") == rows(connection, query)
+
+
+def test_messages_cannot_steer_the_terminal(binary, open_terminal, place):
+    statement = "SET time_zone = concat(unhex('1b'), '[2J');"
+    for shown in [
+        script(binary, *place, "-e", statement).stderr,
+        open_terminal(*place).run(statement),
+    ]:
+        assert "\\x1b[2J" in shown
+        assert "\x1b[2J" not in shown

@@ -16,10 +16,10 @@
 #include "cli/load/table/target.h"
 #include "cli/options.h"
 #include "cli/remote.h"
+#include "cli/shell/formats.h"
 #include "engine/engine.h"
 
 #include <inttypes.h>
-#include <stddef.h>
 #include <stdio.h>
 
 typedef struct Command {
@@ -63,8 +63,10 @@ MUST_CHECK static Status create_table(const Command *command) {
     TRY(target_create(command->backend, target, command->arena));
     printf("Created %s (", command->flags->table);
     LIST_EACH (column, &target->columns) {
-        printf("%s%s %s", column == target->columns.items ? "" : ", ", column->name,
-               column->type_name);
+        fputs(column == target->columns.items ? "" : ", ", stdout);
+        print_escaped(column->name, stdout);
+        putchar(' ');
+        print_escaped(column->type_name, stdout);
     }
     puts(")");
     return OK;

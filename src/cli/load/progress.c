@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/status.h"
+#include "cli/shell/formats.h"
 #include "types/utf8.h"
 
 #include <stdarg.h>
@@ -53,5 +54,8 @@ void progress_remark(const char *name, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(remark, sizeof remark, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "%s: %s\n", name, remark);
+    print_escaped(name, stderr);
+    fputs(": ", stderr);
+    print_escaped(remark, stderr);
+    fputc('\n', stderr);
 }

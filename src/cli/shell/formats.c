@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "format/json_quote.h"
 #include "plan/plan.h"
+#include "types/text_input.h"
 #include "types/type.h"
 
 #include <ctype.h>
@@ -37,9 +38,13 @@ static void begin_tsv(Sheet *sheet) {
     write_tsv_row(sheet, sheet->heading);
 }
 
-/* Quotes tell an empty text from NULL, which is nothing at all. */
+static bool is_blank(Bytes text) {
+    return text_without_spaces(text).length == 0;
+}
+
+/* Quotes tell an empty text, and the text \N, from NULL. */
 static void write_csv_field(Bytes text) {
-    bool needs_quotes = text.length == 0;
+    bool needs_quotes = is_blank(text) || bytes_equal(text, bytes_of("\\N"));
     for (size_t offset = 0; offset < text.length && !needs_quotes; offset++) {
         uint8_t byte = text.data[offset];
         needs_quotes = byte == ',' || byte == '"' || byte == '\n' || byte == '\r';
@@ -58,10 +63,17 @@ static void write_csv_field(Bytes text) {
     putchar_unlocked('"');
 }
 
+/* NULL is nothing at all, unless that would leave a blank line, which readers skip. */
 static void write_csv_row(Sheet *sheet, const ShownCell *cells) {
+    bool is_blank_row = true;
+    for (size_t index = 0; index < sheet->column_count && is_blank_row; index++) {
+        is_blank_row = cells[index].is_null || is_blank(cells[index].text);
+    }
     for (size_t index = 0; index < sheet->column_count; index++) {
         if (!cells[index].is_null) {
             write_csv_field(cells[index].text);
+        } else if (is_blank_row) {
+            fputs_unlocked("\\N", stdout);
         }
         putchar_unlocked(index + 1 == sheet->column_count ? '\n' : ',');
     }
@@ -86,7 +98,31 @@ static void append_json_value(Text *line, Type type, ShownCell cell) {
     }
 }
 
+static bool is_among(Bytes name, const ShownCell *names, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        if (bytes_equal(name, names[index].text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Readers keep one value of a key, so a name that repeats gets its column's number. */
+static void make_names_unique(Sheet *sheet) {
+    size_t count = sheet->column_count;
+    ShownCell *names = arena_copy(sheet->arena, sheet->heading, count * sizeof *names);
+    for (size_t index = 0; index < count; index++) {
+        Bytes name = names[index].text;
+        for (size_t rivals = index; is_among(name, names, rivals); rivals = count) {
+            name = bytes_of(arena_printf(sheet->arena, "%.*s_%zu", BYTES_FORMAT(name), index + 1));
+        }
+        names[index].text = name;
+    }
+    sheet->heading = names;
+}
+
 static void begin_json(Sheet *sheet) {
+    make_names_unique(sheet);
     Text *line = ARENA_NEW(sheet->arena, Text);
     line->arena = sheet->arena;
     sheet->state = line;
@@ -121,9 +157,13 @@ static void write_json_line(Sheet *sheet, const ShownCell *cells) {
 
 const Format tsv_format = {.name = "tsv", .begin = begin_tsv, .row = write_tsv_row};
 static const Format csv_format = {.name = "csv", .begin = begin_csv, .row = write_csv_row};
-static const Format json_format = {
-    .name = "json", .begin = begin_json, .row = write_json_item, .end = end_json_array};
-static const Format jsonl_format = {.name = "jsonl", .begin = begin_json, .row = write_json_line};
+static const Format json_format = {.name = "json",
+                                   .needs_utf8 = true,
+                                   .begin = begin_json,
+                                   .row = write_json_item,
+                                   .end = end_json_array};
+static const Format jsonl_format = {
+    .name = "jsonl", .needs_utf8 = true, .begin = begin_json, .row = write_json_line};
 
 Status format_find(const char *name, const Format **out) {
     static const Format *const formats[] = {&table_format, &vertical_format, &tsv_format,

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 typedef struct ShownCell {
     Bytes text; /* "NULL" for a NULL. */
@@ -28,6 +29,7 @@ typedef struct Sheet {
 typedef struct Format {
     const char *name;
     bool is_for_people;          /* Counts and times are printed with it. */
+    bool needs_utf8;             /* It has no way to write other bytes. */
     void (*begin)(Sheet *sheet); /* Optional, as is `end`. Writes only whole lines. */
     void (*row)(Sheet *sheet, const ShownCell *cells);
     void (*end)(Sheet *sheet);
@@ -38,3 +40,8 @@ extern const Format vertical_format;
 extern const Format tsv_format;
 
 MUST_CHECK Status format_find(const char *name, const Format **out);
+
+/* Prints text that may quote stored values as a table shows its cells, line breaks included. */
+void print_escaped(const char *text, FILE *out);
+/* Prints this thread's message, on a line of standard error. */
+void print_error(Status status);

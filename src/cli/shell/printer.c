@@ -24,6 +24,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 typedef struct Printer {
     PrintStyle style;
@@ -61,6 +62,32 @@ static Status on_columns(void *context, const ResultColumn *columns, size_t colu
     return OK;
 }
 
+static bool is_utf8(Bytes text) {
+    for (size_t offset = 0; offset < text.length;) {
+        utf8proc_ssize_t length = utf8proc_iterate(
+            text.data + offset, (utf8proc_ssize_t)(text.length - offset), &(int32_t){0});
+        if (length < 0) {
+            return false;
+        }
+        offset += (size_t)length;
+    }
+    return true;
+}
+
+static Status check_cells(const Printer *printer) {
+    const Sheet *sheet = &printer->sheet;
+    const Format *format = printer->style.format;
+    for (size_t index = 0; format->needs_utf8 && index < sheet->column_count; index++) {
+        if (!is_utf8(printer->cells[index].text)) {
+            return fail(ER_WRONG_VALUE,
+                        "Column '%s' of row %" PRIu64 " is not UTF-8, which %s cannot hold. "
+                        "Select hex() or to_base64() of it",
+                        sheet->columns[index].name, sheet->row_count + 1, format->name);
+        }
+    }
+    return OK;
+}
+
 static Status on_rows(void *context, const Batch *batch) {
     Printer *printer = context;
     Sheet *sheet = &printer->sheet;
@@ -83,6 +110,7 @@ static Status on_rows(void *context, const Batch *batch) {
                 .text = value.is_null ? bytes_of("NULL") : format_value(type, &value, scratch),
                 .is_null = value.is_null};
         }
+        TRY(check_cells(printer));
         printer->style.format->row(sheet, printer->cells);
         sheet->row_count++;
     }
@@ -99,7 +127,8 @@ static void print_summary(const Printer *printer, const Completion *completion, 
             count == 1 ? "" : "s", has_rows ? "" : " affected", is_long ? 2 : 1,
             is_long ? elapsed_ms / 1000 : elapsed_ms, is_long ? "s" : "ms");
     if (completion->info != NULL) {
-        fprintf(out, "%s\n", completion->info);
+        print_escaped(completion->info, out);
+        fputc('\n', out);
     }
 }
 
@@ -134,7 +163,9 @@ static void print_warnings(const Backend *backend) {
     Words messages = {0};
     lookup_column(backend, "SHOW WARNINGS", MESSAGE_COLUMN, arena, &messages);
     LIST_EACH (message, &messages) {
-        printf("Warning: %s\n", *message);
+        fputs("Warning: ", stdout);
+        print_escaped(*message, stdout);
+        putchar_unlocked('\n');
     }
     putchar_unlocked('\n');
 }

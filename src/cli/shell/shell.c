@@ -103,7 +103,8 @@ static Status run_standard_input(const Shell *shell) {
 
 static void report(Status status) {
     if (status != OK) {
-        fprintf(stderr, "ERROR %d: %s\n\n", status, status_message());
+        print_error(status);
+        fputc('\n', stderr);
     }
 }
 

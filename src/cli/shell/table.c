@@ -60,6 +60,19 @@ static Bytes take_line(Bytes *text) {
     return line;
 }
 
+void print_escaped(const char *text, FILE *out) {
+    for (Bytes rest = bytes_of(text); rest.length > 0;) {
+        show_line(take_line(&rest), out);
+        fputs(rest.length > 0 ? "\n" : "", out);
+    }
+}
+
+void print_error(Status status) {
+    fprintf(stderr, "ERROR %d: ", status);
+    print_escaped(status_message(), stderr);
+    fputc('\n', stderr);
+}
+
 static size_t width_of(Bytes text) {
     size_t width = 0;
     while (text.length > 0) {
