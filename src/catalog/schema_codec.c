@@ -57,7 +57,10 @@ static Type read_type(Reader *reader, Arena *arena, unsigned depth) {
     Type type = {.id = reader_u8(reader)};
     type.precision = reader_u8(reader);
     type.scale = reader_u8(reader);
-    reader->overrun |= type.id >= TYPE_ID_COUNT || depth > TYPE_NESTING_MAX;
+    reader->overrun |=
+        type.id >= TYPE_ID_COUNT || depth > TYPE_NESTING_MAX ||
+        type.precision > DECIMAL_DIGITS_MAX ||
+        type.scale > (type.id == TYPE_DATETIME ? DATETIME_SCALE_MAX : DECIMAL_DIGITS_MAX);
     if (!type_is_nested(type)) {
         type.length = (uint32_t)reader_varint(reader);
         return type;
