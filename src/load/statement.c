@@ -90,20 +90,3 @@ Status load_statement_plan(Query *query, const AstWrite *statement, RandomInput 
     TRY(plan_write(query, &resolver, statement, target, out));
     return source.is_read ? OK : fail(ER_WRONG_ARGUMENTS, "Header [sql] must be " WANTED_SQL);
 }
-
-Status load_preview_plan(Query *query, RandomInput body, const char *format, unsigned row_count,
-                         Plan **out) {
-    Arena *arena = query->arena;
-    AstTable call = {.kind = AST_TABLE_FUNCTION, .name.name = "http_stream"};
-    if (format != NULL) {
-        LIST_PUSH(arena, &call.arguments, {.name = "format", .value = format});
-    }
-    AstExpr star = {.kind = AST_STAR};
-    AstExpr limit = {.kind = AST_NUMBER, .name = arena_printf(arena, "%u", row_count)};
-    AstQuery rows = {
-        .kind = AST_QUERY_SELECT, .select.from = &call, .has_limit = true, .limit = &limit};
-    LIST_PUSH(arena, &rows.select.items, {.expr = &star});
-    Resolver resolver = load_resolver(refuse_table, &(Body){.query = query, .input = body});
-    resolver.table_function = resolve_stream;
-    return plan_query(query, &resolver, &rows, out);
-}

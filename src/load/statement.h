@@ -15,6 +15,3 @@ MUST_CHECK Status load_statement_parse(Query *query, const char *sql, const AstW
 MUST_CHECK Status load_statement_apply(const AstWrite *statement, LoadOptions *options);
 MUST_CHECK Status load_statement_plan(Query *query, const AstWrite *statement, RandomInput body,
                                       const WriteTarget *target, Plan **out);
-/* A query for the first rows of `body`, as http_stream() reads it. `format` is NULL to guess. */
-MUST_CHECK Status load_preview_plan(Query *query, RandomInput body, const char *format,
-                                    unsigned row_count, Plan **out);
