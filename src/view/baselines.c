@@ -134,27 +134,22 @@ void baselines_forget(Baselines *baselines, uint64_t view_id, uint64_t stamp) {
     }
 }
 
-/* Or NULL. */
-static Snapshot *follow(const Snapshot *held, const Snapshot *table) {
-    Snapshot *followed = snapshot_follow(held, table);
-    uint64_t held_bytes = snapshot_bytes_apart(followed, table);
-    if (held_bytes > GREATER(HELD_BYTES_MAX, table->storage.stored_bytes / 2)) {
-        snapshot_release(followed);
-        return NULL;
-    }
-    return followed;
-}
-
 static uint64_t newest_partition_id(const Snapshot *snapshot) {
     const TableDefinition *table = snapshot->table;
     size_t count = table->partition_count;
     return count > 0 ? table->partitions[table->numbers_by_id[count - 1]].id : 0;
 }
 
-/* Commits are heard of out of order, and an older snapshot would take new partitions away. */
-static bool may_follow(const Snapshot *held, const Snapshot *table) {
-    return held != NULL && snapshot_table_id(held) == snapshot_table_id(table) &&
-           newest_partition_id(held) <= newest_partition_id(table);
+/* What to hold in the place of `held`, or NULL if that would keep too much. */
+static Snapshot *follow(Snapshot *held, const Snapshot *table) {
+    CLEANUP(snapshot_cleanup) Snapshot *followed = snapshot_follow(held, table);
+    uint64_t held_bytes = snapshot_bytes_apart(followed, table);
+    if (held_bytes > GREATER(HELD_BYTES_MAX, table->storage.stored_bytes / 2)) {
+        return NULL;
+    }
+    /* Commits are heard of out of order, and an older snapshot would take new partitions away. */
+    bool may_be_older = newest_partition_id(table) < newest_partition_id(held);
+    return snapshot_retain(may_be_older ? held : followed);
 }
 
 void baselines_follow(Baselines *baselines, const Snapshot *table) {
@@ -164,7 +159,7 @@ void baselines_follow(Baselines *baselines, const Snapshot *table) {
         for (Snapshot **held = baseline->snapshots; held < baseline->snapshots + baseline->count;
              held++) {
             Snapshot *earlier = *held;
-            if (may_follow(earlier, table)) {
+            if (earlier != NULL && snapshot_table_id(earlier) == snapshot_table_id(table)) {
                 *held = follow(earlier, table);
                 snapshot_release(earlier);
             }
