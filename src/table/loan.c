@@ -1,6 +1,7 @@
 #include "table/loan.h"
 
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/clock.h"
@@ -21,6 +22,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+enum {
+    MEMORY_SHARE_DIVISOR = 16
+};
 
 typedef struct HeldLoan {
     uint64_t id;
@@ -50,8 +55,28 @@ MUST_CHECK static Status tell_other_nodes(Store *store, const HeldLoan *held) {
     return commit_run(&commit);
 }
 
+/* Lenders that race may pass the limits by one loan each. */
+MUST_CHECK static Status check_room(Store *store, size_t note_bytes) {
+    LOCK_GUARD(&store->lock);
+    if (store->loans.count >= LOANS_MAX) {
+        return fail(ER_OUT_OF_RESOURCES, "At most %d snapshots can be held for outside readers",
+                    LOANS_MAX);
+    }
+    for (size_t index = 0; index < store->loans.count; index++) {
+        const HeldLoan *held = store->loans.items[index];
+        note_bytes += held->loan.note.length;
+    }
+    size_t limit_bytes = budget_limit(store->home.budget) / MEMORY_SHARE_DIVISOR;
+    if (note_bytes > limit_bytes) {
+        return fail(ER_OUT_OF_RESOURCES, "The queries held for outside readers may have %zu MB",
+                    limit_bytes >> 20);
+    }
+    return OK;
+}
+
 Status store_lend(Store *store, Loan loan, int64_t life_us, uint64_t *id) {
     store_end_loans(store, clock_wall_us());
+    TRY(check_room(store, loan.note.length));
     CLEANUP(arena_cleanup) Arena *arena = arena_create(store->home.budget);
     HeldLoan *held = ARENA_NEW(arena, HeldLoan);
     *held =
@@ -59,10 +84,6 @@ Status store_lend(Store *store, Loan loan, int64_t life_us, uint64_t *id) {
     TRY(arena_check(arena));
     TRY(store->cluster != NULL ? tell_other_nodes(store, held) : OK);
     LOCK_GUARD(&store->lock);
-    if (store->loans.count >= LOANS_MAX) {
-        return fail(ER_OUT_OF_RESOURCES, "At most %d snapshots can be held for outside readers",
-                    LOANS_MAX);
-    }
     sorted_list_insert(&store->loans, &held->id, order_by_leading_number, held);
     *id = held->id;
     arena = NULL;

@@ -165,7 +165,10 @@ def test_a_query_means_the_same_in_every_split(start_server):
         rows(connection, f"CREATE TABLE t AS SELECT * FROM {NUMBERS}")
         rows(connection, "SET GLOBAL time_zone = '+08:00'")
         planned = Plan(server, "db", "t", "SELECT now(6), from_unixtime(0) FROM t")
+        lenient = Plan(server, "db", "t", "SELECT CAST(concat('x', number) AS INT) FROM t")
         rows(connection, "SET GLOBAL time_zone = 'UTC', GLOBAL sql_select_limit = 5")
+        rows(connection, "SET GLOBAL enable_strict_cast = true")
+    assert lenient.rows() == [(None,)] * COUNT
     [((_, epoch), count)] = Counter(planned.rows()).items()
     assert (epoch, count) == ("1970-01-01 08:00:00", COUNT)
 
@@ -293,6 +296,17 @@ def test_wide_rows_make_short_batches(server, connection, plan):
     with Scanner(server.http_port) as scanner:
         scanner.open(plan("SELECT repeat('x', 100000 + number) FROM t").token, [1])
         assert [batch.num_rows for batch in scanner.batches()] == [42, 42, 16]
+
+
+def test_plans_leave_memory_for_the_rest(start_server):
+    server = start_server("--memory-limit", "64M")
+    long_sql = f"SELECT k FROM t /* {'x' * 900_000} */"
+    with server.connect("db") as connection:
+        rows(connection, "CREATE TABLE t AS SELECT 1 AS k")
+        plans = [Plan(server, "db", "t", long_sql) for _ in range(4)]
+        with pytest.raises(ScanError, match="outside readers may have 3 MB"):
+            Plan(server, "db", "t", long_sql)
+        assert plans[0].rows() == list(rows(connection, "SELECT * FROM t"))
 
 
 def test_scanners_are_limited(start_server):

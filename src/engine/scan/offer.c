@@ -131,7 +131,7 @@ MUST_CHECK static Status offer(Session *session, Permit *permit, size_t node_cou
     permit->user = user->name;
     permit->user_host = user->host;
     permit->user_serial = user->serial;
-    permit->time_zone = session->settings.time_zone;
+    permit->settings = session->settings;
     permit->planned_us = query->started_wall_us;
     SplitPlanner planner;
     Plan *plan = NULL;

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/int128.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "catalog/schema.h"
 #include "io/output.h"
@@ -26,6 +27,9 @@ enum {
     TOKEN_DIGITS = (1 + SECRET_WORDS) * WORD_DIGITS,
 };
 
+static const char *const kept_settings[] = {"time_zone", "sql_mode", "enable_strict_cast",
+                                            "show_hidden_columns"};
+
 /* The rows of a key must be folded together, so such a table is cut between keys. Any other is cut
  * by address, which is a row's place in the snapshot, and the same on every node. */
 size_t split_column(const Snapshot *snapshot) {
@@ -43,9 +47,27 @@ static const char *spell_token(uint64_t id, const uint64_t secret[SECRET_WORDS],
     return arena_printf(arena, "%016" PRIx64 "%016" PRIx64 "%016" PRIx64, id, secret[0], secret[1]);
 }
 
+MUST_CHECK static Status write_settings(const Settings *settings, Arena *arena, Output *out) {
+    for (size_t index = 0; index < COUNT_OF(kept_settings); index++) {
+        const SettingDef *setting = NULL;
+        TRY(settings_find(kept_settings[index], &setting));
+        output_counted(out, bytes_of(settings_get(settings, setting, arena)));
+    }
+    return OK;
+}
+
+MUST_CHECK static Status read_settings(Reader *reader, Arena *arena, Settings *out) {
+    for (size_t index = 0; index < COUNT_OF(kept_settings); index++) {
+        const SettingDef *setting = NULL;
+        TRY(settings_find(kept_settings[index], &setting));
+        TRY(settings_set(out, setting, arena_text(arena, reader_counted(reader))));
+    }
+    return OK;
+}
+
 static void write_permit(const Permit *permit, Output *out) {
     const char *texts[] = {permit->user, permit->user_host, permit->table.database,
-                           permit->table.name, permit->time_zone};
+                           permit->table.name};
     for (size_t index = 0; index < COUNT_OF(texts); index++) {
         output_counted(out, bytes_of(texts[index]));
     }
@@ -64,8 +86,7 @@ static void write_permit(const Permit *permit, Output *out) {
 }
 
 MUST_CHECK static Status read_permit(Reader *reader, Arena *arena, Permit *out) {
-    const char **texts[] = {&out->user, &out->user_host, &out->table.database, &out->table.name,
-                            &out->time_zone};
+    const char **texts[] = {&out->user, &out->user_host, &out->table.database, &out->table.name};
     for (size_t index = 0; index < COUNT_OF(texts); index++) {
         *texts[index] = arena_text(arena, reader_counted(reader));
     }
@@ -92,6 +113,7 @@ Status permit_issue(Store *store, const Permit *permit, int64_t life_us, Arena *
     CLEANUP(output_free) Output note = {.buffer.budget = arena_budget(arena)};
     output_u64le(&note, secret[0]);
     output_u64le(&note, secret[1]);
+    TRY(write_settings(&permit->settings, arena, &note));
     write_permit(permit, &note);
     TRY(note.status);
     uint64_t id = 0;
@@ -128,6 +150,7 @@ Status permit_redeem(Store *store, Bytes token, Arena *arena, Permit *out) {
     if (note.overrun || !is_same_token(token.data, spell_token(id, secret, arena))) {
         return refuse_token();
     }
-    *out = (Permit){.snapshot = loan.snapshot};
+    *out = (Permit){.snapshot = loan.snapshot, .settings = out->settings};
+    TRY(read_settings(&note, arena, &out->settings));
     return read_permit(&note, arena, out);
 }

@@ -3,6 +3,7 @@
 #pragma once
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "table/store.h"
 #include "types/value.h"
@@ -20,7 +21,7 @@ typedef struct Permit {
     Snapshot *snapshot;
     Bytes sql;
     /* So that the query means the same on every node, and at any time. */
-    const char *time_zone;
+    Settings settings; /* Only those that can change an answer are kept. */
     int64_t planned_us;
     /* Ascending values of split_column(), and none is NULL. Each begins a split, as does NULL. */
     CutList cuts;
@@ -31,5 +32,6 @@ size_t split_column(const Snapshot *snapshot);
 
 MUST_CHECK Status permit_issue(Store *store, const Permit *permit, int64_t life_us, Arena *arena,
                                const char **token);
-/* `*out` lasts as long as `arena`. A forged token is refused as one that has expired is. */
+/* `*out` lasts as long as `arena`, and the caller gives it the settings that are not kept. A forged
+ * token is refused as one that has expired is. */
 MUST_CHECK Status permit_redeem(Store *store, Bytes token, Arena *arena, Permit *out);

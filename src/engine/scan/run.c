@@ -23,7 +23,6 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdio.h>
 
 typedef struct Reading {
     SplitPlanner planner;
@@ -92,15 +91,14 @@ MUST_CHECK static Status read_splits(Session *session, const Permit *permit, con
 
 Status scan_run(Session *session, const ScanOrder *order, const Responder *responder) {
     CLEANUP(arena_cleanup) Arena *arena = arena_create(engine_budget(session->engine));
-    Permit permit;
+    Permit permit = {.settings = session->settings};
     Status status = permit_redeem(session->engine->store, order->token, arena, &permit);
     status = status == OK ? become_planner(session, &permit) : status;
     TRY(status == ER_ACCESS_DENIED ? activity_note_refused_login(session, "", status) : status);
     TRY(check_splits(order, &permit, arena));
-    Settings *settings = &session->settings;
-    snprintf(settings->time_zone, sizeof settings->time_zone, "%s", permit.time_zone);
+    session->settings = permit.settings;
     if (order->timeout_seconds > 0) {
-        settings->query_timeout_seconds = order->timeout_seconds;
+        session->settings.query_timeout_seconds = order->timeout_seconds;
     }
     Query *query = NULL;
     TRY(session_begin_query(session, bytes_of(""), &query));

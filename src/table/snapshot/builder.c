@@ -31,6 +31,7 @@ typedef struct ReadSegment {
     struct ReadPartition *partition; /* NULL once it has been removed. */
     PlacedSegment placed;
     size_t base_position;
+    size_t copy_position; /* Among those of a decoded snapshot, from 1, or else 0. */
 } ReadSegment;
 
 typedef struct ReadPartition {
@@ -61,6 +62,8 @@ struct SnapshotBuilder {
     SortedList partitions; /* Only those that a change has touched, with all their segments. */
     SortedList segments;
     bool repeats_segment; /* Two partitions claim one. */
+    bool is_copy;
+    size_t copied_count;
     BuiltSnapshot built;
 };
 
@@ -108,7 +111,8 @@ static ReadPartition *touch_partition(SnapshotBuilder *builder, uint64_t id) {
         }
         deletions_retain(placed.deletions);
         segment_retain(placed.segment);
-        add_segment(builder, (ReadSegment){segment_id, partition, placed, position});
+        add_segment(builder,
+                    (ReadSegment){segment_id, partition, placed, .base_position = position});
     }
     return partition;
 }
@@ -211,6 +215,7 @@ static void read_segment(SnapshotBuilder *builder, const RecordKey *key, Reader 
     placed.segment = segment->placed.segment;
     segment->placed = placed;
     segment->partition = partition;
+    segment->copy_position = builder->is_copy ? ++builder->copied_count : 0;
     note_change(partition, placed.version, changed_us);
 }
 
@@ -337,6 +342,7 @@ Status snapshot_builder_apply(SnapshotBuilder *builder, const CatalogChange *cha
 
 Status snapshot_builder_decode(SnapshotBuilder *builder, Bytes stored) {
     remove_everything(builder);
+    builder->is_copy = true;
     Reader reader = reader_over(stored.data, stored.length);
     while (reader_remaining(&reader) > 0) {
         CatalogChange change = change_decode(&reader, builder->arena);
@@ -388,10 +394,14 @@ MUST_CHECK static Status deal_out_segments(SnapshotBuilder *builder) {
     return OK;
 }
 
-/* Those of the base keep their order, which the change feed relies on. */
+/* A copy keeps the order of its original, so that an address means the same row in both. Otherwise
+ * those of the base keep theirs, which the change feed relies on. */
 static int compare_segments(const void *left_item, const void *right_item) {
     const ReadSegment *left = *(const ReadSegment *const *)left_item;
     const ReadSegment *right = *(const ReadSegment *const *)right_item;
+    if (left->copy_position != right->copy_position) {
+        return left->copy_position < right->copy_position ? -1 : 1;
+    }
     if (left->placed.version != right->placed.version) {
         return left->placed.version < right->placed.version ? -1 : 1;
     }

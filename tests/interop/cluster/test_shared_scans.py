@@ -38,6 +38,30 @@ def test_every_node_reads_the_same_splits(cluster, cluster_database, model):
         assert Counter(plan.read([2], node.http_port)) == Counter(splits[1])
 
 
+@pytest.mark.parametrize("is_planned_first", [False, True])
+def test_nodes_agree_on_the_order_of_segments_that_one_merge_wrote(start_cluster, is_planned_first):
+    cluster = start_cluster(node_count=2)
+    with cluster.nodes[0].connect("db") as connection:
+        rows(connection, "SET GLOBAL segment_rows = 20000")
+        rows(connection, "SET segment_rows = 20000")
+        rows(connection, "CREATE TABLE t (k INT, v INT) UNIQUE KEY (k)")
+        for offset in (0, 1):
+            rows(connection, f"INSERT INTO t SELECT number * 2 + {offset}, 1 FROM {NUMBERS}")
+        rows(connection, "ADMIN COMPACT TABLE t")
+        if not is_planned_first:
+            files = cluster.named_files()
+            rows(connection, "DELETE FROM t WHERE k < 8000")
+            wait_until(lambda: cluster.named_files() != files, "the first segment is rewritten")
+        wanted = Counter(rows(connection, "SELECT * FROM t"))
+        plans = [Plan(node, "db", "t", "SELECT * FROM t") for node in cluster.nodes]
+        if is_planned_first:
+            files = cluster.named_files()
+            rows(connection, "DELETE FROM t WHERE k < 70000")
+            wait_until(lambda: cluster.named_files() != files, "the first segments are dropped")
+    for plan in plans:
+        assert Counter(plan.rows()) == wanted
+
+
 def test_a_revoke_reaches_the_plans_of_every_node(cluster, cluster_database):
     grant = f"SELECT_PRIV ON {cluster_database}.t"
     first, second, third = cluster.nodes
