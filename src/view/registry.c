@@ -7,6 +7,7 @@
 #include "base/sorted_list.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "catalog/catalog.h"
 #include "catalog/schema.h"
 #include "plan/plan.h"
 #include "table/snapshot/changes.h"

@@ -14,6 +14,7 @@
 #include "support/check.h"
 #include "table/entries.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 static Status ignore_completion(void *context, const Completion *completion) {

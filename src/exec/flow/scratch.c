@@ -5,7 +5,6 @@
 #include "base/buffer.h"
 #include "base/query.h"
 #include "base/status.h"
-#include "exec/flow/operator.h"
 #include "expr/evaluator.h"
 #include "expr/expr.h"
 #include "types/type.h"

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "catalog/catalog.h"
 #include "expr/expr.h"
 #include "plan/columns.h"
 #include "plan/optimize/rules.h"
