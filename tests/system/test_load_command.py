@@ -135,6 +135,13 @@ def test_every_way_of_saving_gives_the_same_table(loader, way):
     assert (loader.columns(), loader.rows()) == (COLUMNS, ROWS)
 
 
+def test_rows_of_empty_fields_are_not_left_out_silently(loader):
+    remarks = loader.load('a,b\n1,x\n\n,\n2,y\n"",""\n')
+    assert "all empty are left out: 2, the first at line 4" in remarks
+    assert loader.rows() == [("1", "x"), ("2", "y")]
+    assert "left out" not in loader.load("Title,\n,\na,b\n3,z\n\n4,z\n")
+
+
 @pytest.mark.parametrize(
     ("text", "cause", "flags", "loaded"),
     [

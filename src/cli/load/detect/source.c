@@ -39,6 +39,8 @@ typedef struct Survey {
     uint64_t *recent_lines; /* A ring, when last rows are to be skipped. */
     uint64_t recent_count;
     const char *encoding;
+    uint64_t hollow_count; /* Of rows that have fields, but no value in any. */
+    uint64_t first_hollow_line;
 } Survey;
 
 static void add_column(Source *source, Arena *arena, const char *name) {
@@ -152,12 +154,22 @@ static Status note_line(void *context, const Row *row) {
     return OK;
 }
 
+/* Spreadsheets leave such rows as gaps, but a database may mean a row of NULLs. */
+static void note_if_hollow(Survey *survey, const Row *row) {
+    const TextLayout *layout = &survey->source->layout;
+    bool is_in_table = row->line >= layout->first_line && row->line < layout->end_line;
+    if (is_in_table && row->cell_count > 1 && row_is_blank(row) && survey->hollow_count++ == 0) {
+        survey->first_hollow_line = row->line;
+    }
+}
+
 static Status profile_row(void *context, const Row *row) {
     Survey *survey = context;
     Source *source = survey->source;
     bool is_data;
     TRY(layout_admit(&source->layout, row, &is_data));
     if (!is_data) {
+        note_if_hollow(survey, row);
         return OK;
     }
     while (source->layout.syntax.is_json && source->columns.count < row->cell_count) {
@@ -242,9 +254,11 @@ static void describe_delimited(const TextLayout *layout, Text *text) {
     text_append(text, layout->names != NULL ? ", with a header" : ", no header");
 }
 
-static void remark_on(const Source *source, const char *encoding, Arena *arena) {
+static void remark_on(const Survey *survey) {
+    const Source *source = survey->source;
     const TextLayout *layout = &source->layout;
-    Text text = {.arena = arena};
+    const char *encoding = survey->encoding;
+    Text text = {.arena = survey->arena};
     if (source->file->format != NULL) {
         text_append(&text, source->file->format->name);
     } else if (layout->syntax.is_json) {
@@ -269,6 +283,12 @@ static void remark_on(const Source *source, const char *encoding, Arena *arena) 
                         "--header-lines 0",
                         layout->first_line - 1);
     }
+    if (survey->hollow_count > 0) {
+        progress_remark(source->name,
+                        "rows whose fields are all empty are left out: %" PRIu64
+                        ", the first at line %" PRIu64,
+                        survey->hollow_count, survey->first_hollow_line);
+    }
 }
 
 Status source_examine(const char *path, const LoadFlags *flags, const Target *target, Arena *arena,
@@ -289,6 +309,6 @@ Status source_examine(const char *path, const LoadFlags *flags, const Target *ta
         TRY(may_have_totals ? check_for_totals(&survey.last_row) : OK);
         out->is_all_quoted = !survey.has_bare_cells;
     }
-    remark_on(out, survey.encoding, arena);
+    remark_on(&survey);
     return OK;
 }
