@@ -46,6 +46,15 @@ Status row_store_append(RowStore *store, const Vector *columns, const uint32_t *
     return OK;
 }
 
+Status row_store_reserve(RowStore *store, size_t row_count) {
+    for (size_t index = 0; index < store->column_count; index++) {
+        Column *column = &store->columns[index];
+        TRY(buffer_reserve(&column->values, row_count * layout_bytes(column->layout)));
+        TRY(column->has_nulls ? buffer_reserve(&column->nulls, row_count) : OK);
+    }
+    return OK;
+}
+
 /* Some rows of one of the stores, and where they go. */
 typedef struct Stretch {
     RowStore *store;

@@ -23,6 +23,8 @@ RowStore row_store_create(Arena *arena, Budget *budget, const Layout *layouts, s
 /* `rows` picks the rows of `columns`; NULL takes the first `row_count`. */
 MUST_CHECK Status row_store_append(RowStore *store, const Vector *columns, const uint32_t *rows,
                                    size_t row_count);
+/* Makes room for `row_count` rows in all, but not for their long strings. */
+MUST_CHECK Status row_store_reserve(RowStore *store, size_t row_count);
 /* Moves the rows of `sources`, any of which may be NULL, to the end of `store`. */
 MUST_CHECK Status row_store_adopt(Operator *op, RowStore *store, RowStore *const *sources,
                                   size_t source_count);

@@ -60,13 +60,20 @@ MUST_CHECK static Status ensure_open(SpillFile *spill) {
     return local_file_system.remove(path);
 }
 
-Status spill_file_write(SpillFile *spill, Bytes piece, Extent *out) {
+MUST_CHECK static Status append(SpillFile *spill, Bytes piece, uint64_t *offset) {
     TRY(query_check_cancelled(spill->query));
     TRY(ensure_open(spill));
-    *out = (Extent){.offset = atomic_fetch_add(&spill->size_bytes, piece.length),
-                    .length = piece.length,
-                    .checksum = hash_bytes(piece.data, piece.length)};
-    return local_file_system.write(spill->file, out->offset, piece);
+    *offset = atomic_fetch_add(&spill->size_bytes, piece.length);
+    return local_file_system.write(spill->file, *offset, piece);
+}
+
+Status spill_file_write(SpillFile *spill, Bytes piece, Extent *out) {
+    *out = (Extent){.length = piece.length, .checksum = hash_bytes(piece.data, piece.length)};
+    return append(spill, piece, &out->offset);
+}
+
+Status spill_file_append(SpillFile *spill, Bytes piece) {
+    return append(spill, piece, &(uint64_t){0});
 }
 
 Status spill_file_read(SpillFile *spill, Extent extent, Buffer *out) {

@@ -23,6 +23,8 @@ uint64_t spill_file_bytes(const SpillFile *spill);
 MUST_CHECK Status spill_file_write(SpillFile *spill, Bytes piece, Extent *out);
 /* Replaces the contents of `out` with exactly what was written. */
 MUST_CHECK Status spill_file_read(SpillFile *spill, Extent extent, Buffer *out);
+/* For a piece that only spill_file_read_range() will read. */
+MUST_CHECK Status spill_file_append(SpillFile *spill, Bytes piece);
 /* Any bytes that have been written, which no checksum covers. Pieces lie one after another. */
 MUST_CHECK Status spill_file_read_range(SpillFile *spill, uint64_t offset, size_t length,
                                         void *out);

@@ -21,6 +21,7 @@
 #include "vector/column.h"
 #include "vector/vector.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,6 +31,8 @@ enum {
     JOINED_ROWS_MAX = 1 << 17,
     /* Of the memory limit, for the rows of all slots. Growing and encoding take twice as much. */
     BUFFERED_SHARE = 6,
+    /* A slot that has this share of a segment will probably get the rest. */
+    PROMISING_SHARE = 16,
 };
 
 typedef struct Write {
@@ -44,6 +47,7 @@ typedef struct Write {
 typedef struct WriteState {
     RowStore rows;
     Column *addresses;
+    bool has_full_room; /* For a whole segment. */
 } WriteState;
 
 MUST_CHECK static Status open_state(void *owner, size_t slot, Arena *arena, void *out) {
@@ -62,6 +66,25 @@ MUST_CHECK static Status flush(const Write *write, WriteState *state) {
     TRY(rows.row_count > 0 ? write_segments(write->op, &rows) : OK);
     row_store_clear(&state->rows);
     return OK;
+}
+
+/* To double the buffers all the way would copy the rows, and touch half as much memory again. */
+MUST_CHECK static Status make_full_room(const Write *write, WriteState *state, size_t used_bytes) {
+    size_t row_count = state->rows.row_count;
+    if (state->has_full_room || row_count < BATCH_ROWS) {
+        return OK;
+    }
+    size_t row_bytes = GREATER(used_bytes / row_count, 1);
+    /* Later rows may be shorter, and then more of them fit. */
+    size_t fitting_rows = (write->segment_bytes + (write->segment_bytes / 8)) / row_bytes;
+    size_t full_rows = LESSER(write->segment_rows, fitting_rows + BATCH_ROWS);
+    size_t full_bytes = full_rows * row_bytes;
+    if (row_count * PROMISING_SHARE < full_rows ||
+        operator_should_spill(write->op, SIZE_MAX, 2 * full_bytes)) {
+        return OK;
+    }
+    state->has_full_room = true;
+    return row_store_reserve(&state->rows, full_rows);
 }
 
 /* `rows` lists those of the batch to keep, or is NULL for the first `count`. */
@@ -88,8 +111,9 @@ MUST_CHECK static Status gather(const Write *write, WriteState *state, const Bat
     if (operator_should_spill(write->op, used_bytes, 0)) {
         TRY(flush(write, state));
         row_store_free(&state->rows);
+        return OK;
     }
-    return OK;
+    return make_full_room(write, state, used_bytes);
 }
 
 MUST_CHECK static Status patch(const Write *write, WriteState *state, const Batch *batch,

@@ -8,12 +8,14 @@
 #include "exec/rows/spill_file.h"
 #include "format/columnar/input.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
 enum {
-    TAIL_BYTES_MAX = 1 << 20
+    TAIL_BYTES_MAX = 1 << 20,
+    LARGE_PIECE_BYTES = 64 << 10,
 };
 
 static void release_tail(void *tail) {
@@ -29,12 +31,13 @@ BodySpool *body_spool_create(Query *query) {
 }
 
 Status body_spool_write(BodySpool *spool, Bytes piece) {
-    if (spool->tail.size + piece.length > TAIL_BYTES_MAX && spool->tail.size > 0) {
-        Extent extent;
-        TRY(spill_file_write(spool->file, buffer_bytes(&spool->tail), &extent));
+    bool is_direct = piece.length >= LARGE_PIECE_BYTES && spill_file_bytes(spool->file) > 0;
+    if (spool->tail.size > 0 && (is_direct || spool->tail.size + piece.length > TAIL_BYTES_MAX)) {
+        TRY(spill_file_append(spool->file, buffer_bytes(&spool->tail)));
         spool->tail.size = 0;
     }
-    return buffer_append(&spool->tail, piece.data, piece.length);
+    return is_direct ? spill_file_append(spool->file, piece)
+                     : buffer_append(&spool->tail, piece.data, piece.length);
 }
 
 static Status read_range(const void *source, uint64_t offset, size_t length, void *out) {
