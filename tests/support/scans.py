@@ -52,12 +52,13 @@ def call_message(method, parameters, number=1):
     return struct.pack(">I", CALL) + encode(TEXT, method) + encode(I32, number) + arguments
 
 
-def open_parameters(token, tablets, batch_rows=4064, timeout_s=3600):
+def open_parameters(token, tablets, batch_rows=4064, timeout_s=3600, idle_minutes=0):
     return {
         1: (TEXT, b"default_cluster"),
         4: (LIST, tablets),
         5: (TEXT, token.encode()),
         6: (I32, batch_rows),
+        11: (I16, idle_minutes),
         12: (I32, timeout_s),
     }
 

@@ -1,7 +1,6 @@
-"""Waiting for the refreshes of materialized views, and moving a server's clock."""
+"""Waiting for the refreshes of materialized views."""
 
 import re
-from pathlib import Path
 
 from tests.support.server import rows, wait_until
 
@@ -42,26 +41,3 @@ def explain(connection, sql):
 
 def chosen_views(plan):
     return re.findall(r"\.(\w+) chose", plan)
-
-
-class MovableClock:
-    """Sets the wall clock of a server ahead, from its next start on. Timeouts are unchanged."""
-
-    def __init__(self, server):
-        [library] = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
-        self._path = server.data.parent / "clock"
-        self.ahead_s = 0
-        self.advance(0)
-        server.environment |= {
-            "LD_PRELOAD": str(library),
-            "FAKETIME_TIMESTAMP_FILE": str(self._path),
-            "FAKETIME_NO_CACHE": "1",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-            "ASAN_OPTIONS": "verify_asan_link_order=0",
-        }
-
-    def advance(self, seconds):
-        self.ahead_s += seconds
-        staged = self._path.with_suffix(".new")
-        staged.write_text(f"+{self.ahead_s}\n")
-        staged.replace(self._path)

@@ -6,10 +6,10 @@ import json
 import re
 import resource
 import socket
-from pathlib import Path
 
 import pytest
 
+from tests.support.clocks import hasten_clocks
 from tests.support.process import HOST, PATIENCE_S, memory_bytes
 from tests.support.server import Server, rows, value, wait_until
 from tests.support.work import CREATE_TABLE, CSV
@@ -168,11 +168,8 @@ def test_the_number_of_connections(start_server, hold):
 
 
 def test_connections_that_bring_no_request_are_closed(binary, tmp_path, hold):
-    [library] = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
     server = Server(binary, tmp_path)
-    # Its clocks run a hundred times as fast.
-    server.environment = {"LD_PRELOAD": str(library), "FAKETIME": "+0 x100"}
-    server.environment["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+    hasten_clocks(server, 100)
     server.start()
     try:
         silent, halfway, answered = (hold(dial(server)) for _ in range(3))

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 from tests.support import scans
+from tests.support.clocks import MovableClock, hasten_clocks
 from tests.support.credentials import make_certificate
 from tests.support.metrics import scrape
 from tests.support.scans import Plan, ScanError, Scanner
@@ -307,6 +308,42 @@ def test_plans_leave_memory_for_the_rest(start_server):
         with pytest.raises(ScanError, match="outside readers may have 3 MB"):
             Plan(server, "db", "t", long_sql)
         assert plans[0].rows() == list(rows(connection, "SELECT * FROM t"))
+
+
+def test_a_plan_expires_and_lets_go_of_its_files(start_server):
+    server = start_server()
+    clock = MovableClock(server)
+    server.stop_cleanly()
+    server.start()
+    with server.connect("db") as connection:
+        rows(connection, f"CREATE TABLE t AS SELECT number AS k, md5(number) AS v FROM {NUMBERS}")
+        plan = Plan(server, "db", "t", "SELECT k FROM t")
+        rows(connection, "TRUNCATE TABLE t")
+    clock.advance(50 * 60)
+    assert len(plan.rows()) == COUNT
+    clock.advance(10 * 60)
+    assert "has expired" in refusal(plan.rows)[1]
+    wait_until(lambda: not list((server.data / "segments").iterdir()), "its files are gone")
+
+
+def test_a_scanner_that_is_left_alone_fails_and_never_seems_complete(start_server):
+    server = start_server()
+    with server.connect("db") as connection:
+        rows(connection, f"CREATE TABLE t AS SELECT number AS k FROM {NUMBERS}")
+    server.stop_cleanly()
+    hasten_clocks(server, 12)
+    server.start()
+
+    def is_scanning():
+        reply = server.request("POST", "/api/query/internal/db", '{"stmt": "SHOW PROCESSLIST"}')
+        return "FROM db.t" in str(reply["data"])
+
+    with Scanner(server.http_port) as scanner:
+        scanner.open(Plan(server, "db", "t", "SELECT k FROM db.t").token, [1], idle_minutes=1)
+        assert scanner.next() is not None
+        assert is_scanning()
+        wait_until(lambda: not is_scanning(), "the scan has been given up", 30)
+        assert "silent for too long" in refusal(scanner.next)[1]
 
 
 def test_scanners_are_limited(start_server):

@@ -12,8 +12,9 @@ from datetime import date, timedelta
 
 import pytest
 
+from tests.support.clocks import MovableClock
 from tests.support.server import rows
-from tests.support.views import MovableClock, chosen_views, explain, refresh
+from tests.support.views import chosen_views, explain, refresh
 
 DAYS = [date.today() + timedelta(offset) for offset in range(-6, 6)]
 ITEM_COUNT = 12

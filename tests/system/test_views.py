@@ -1,5 +1,6 @@
 """Materialized views over restarts, compactions, schedules and concurrent writes."""
 
+import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -7,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pymysql
 import pytest
 
+from tests.support.clocks import MovableClock
 from tests.support.server import rows, value, wait_until
-from tests.support.views import MovableClock, chosen_views, explain, finished_task, refresh, tasks
+from tests.support.views import chosen_views, explain, finished_task, refresh, tasks
 
 TOTALS = "SELECT kind, count(*) AS n, sum(size) AS total FROM t GROUP BY kind"
 
@@ -76,6 +78,34 @@ def test_a_view_in_sync_keeps_no_compacted_file(start_server):
     create(connection, "REFRESH INCREMENTAL")
     rows(connection, "ADMIN COMPACT TABLE t")
     wait_until(lambda: len(list((server.data / "segments").iterdir())) == 1, "one file is left", 10)
+
+
+@pytest.mark.parametrize("drops_newest", [False, True])
+def test_a_view_that_is_far_behind_lets_go_of_its_files(start_server, drops_newest):
+    server = start_server()
+    connection = server.connect("db")
+    noise = [f"noise{number}" for number in range(9)]
+    rows(
+        connection,
+        f"CREATE TABLE t (kind INT, size INT, {' BIGINT, '.join(noise)} BIGINT) "
+        "PARTITION BY LIST (kind) (PARTITION full_one VALUES IN (1))",
+    )
+    rows(connection, "ALTER TABLE t ADD PARTITION newest VALUES IN (2)")
+    hashes = ", ".join(f"xxhash_64('{name}', number)" for name in noise)
+    rows(connection, f'INSERT INTO t SELECT 1, number, {hashes} FROM numbers("number" = "1000000")')
+
+    def stored_mib():
+        return sum(file.stat().st_size for file in os.scandir(server.data / "segments")) >> 20
+
+    assert stored_mib() > 64
+    create(connection, "REFRESH INCREMENTAL")
+    if drops_newest:
+        rows(connection, "ALTER TABLE t DROP PARTITION newest FORCE")
+    rows(connection, "DELETE FROM t WHERE size > 2")
+    rows(connection, "ADMIN COMPACT TABLE t")
+    wait_until(lambda: not os.listdir(server.data / "segments"), "the files are gone", 20)
+    assert refresh(connection, "db", "v")["IvmRebuiltPartitions"] == "1"
+    assert stored(connection) == [(1, 3, 3)]
 
 
 def test_deleting_an_extreme_reads_only_its_group_again(connection, database):
