@@ -24,7 +24,8 @@
 #include <stdint.h>
 
 enum {
-    MEMORY_SHARE_DIVISOR = 16
+    MEMORY_SHARE_DIVISOR = 16,
+    US_PER_MS = 1000,
 };
 
 typedef struct HeldLoan {
@@ -147,11 +148,13 @@ static void free_arena(void *arena) {
 }
 
 void store_end_loans(Store *store, int64_t now_us) {
+    /* Another node that has just borrowed one tells of its pins only with its next heartbeat. */
+    int64_t notice_us = store->cluster != NULL ? store->cluster->lease_ms * US_PER_MS : 0;
     CLEANUP(arena_cleanup) Arena *ended = arena_create(NULL); /* Freed once the lock is. */
     LOCK_GUARD(&store->lock);
     for (size_t index = store->loans.count; index-- > 0;) {
         HeldLoan *held = store->loans.items[index];
-        if (held->expires_us <= now_us) {
+        if (held->expires_us + notice_us <= now_us) {
             sorted_list_remove(&store->loans, &held->id, order_by_leading_number);
             arena_defer(ended, free_arena, held->arena);
         }

@@ -22,5 +22,5 @@ typedef struct Loan {
 MUST_CHECK Status store_lend(Store *store, Loan loan, int64_t life_us, uint64_t *id);
 /* `*out` lasts as long as `arena`. ER_KEY_NOT_FOUND if there is none, or its time is up. */
 MUST_CHECK Status store_borrow(Store *store, uint64_t id, Arena *arena, Loan *out);
-/* Lets go of those whose time is up by then. */
+/* Lets go of those whose time is up by then, or in a cluster a lease before. */
 void store_end_loans(Store *store, int64_t now_us);
