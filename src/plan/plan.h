@@ -329,7 +329,8 @@ typedef struct Plan {
     ListIndexes *indexes; /* Of its long lists, for the thread that plans it. */
     void (*write_footnote)(void *context, Text *out); /* For the end of EXPLAIN; or NULL. */
     void *footnote_context;
-    bool reads_views; /* Materialized ones, in the place of what was asked for. */
+    bool reads_views;  /* Materialized ones, in the place of what was asked for. */
+    bool is_never_run; /* So binding it reads nothing of a table but its definition. */
 } Plan;
 
 Plan *plan_create(Query *query);

@@ -115,7 +115,10 @@ MUST_CHECK static Status bind_known(ViewRegistry *registry, const Snapshot *stor
     TRY(view_options_read(snapshot_schema(stored), &known->options));
     ViewBinding binding = {registry->baselines.store, snapshot_schema(stored), &known->rule,
                            .pins = pins};
-    TRY(view_bind(plan_create(known->query), &binding, &known->bound));
+    /* A fault is kept until a definition changes, so none may come from reading a segment. */
+    Plan *plan = plan_create(known->query);
+    plan->is_never_run = true;
+    TRY(view_bind(plan, &binding, &known->bound));
     if (record.cursors != NULL && record.signature == known->bound.signature) {
         baselines_offer(&registry->baselines, known->id, &record, view_snapshots(&known->bound));
     } else if (record.cursors != NULL) {

@@ -41,8 +41,10 @@ static FieldList name_fields(const Plan *plan, const Relation *relation, AstTabl
 MUST_CHECK static Status bind_aggregate_table(Plan *plan, const Relation *relation,
                                               AstTableName name, Source *out) {
     const Relation *alone = NULL;
-    const Relation *overlapping = NULL;
-    TRY(relation_split_by_overlap(plan->query, relation, &alone, &overlapping));
+    const Relation *overlapping = relation;
+    if (!plan->is_never_run) {
+        TRY(relation_split_by_overlap(plan->query, relation, &alone, &overlapping));
+    }
     Source parts[2];
     size_t count = 0;
     ColumnList columns;
