@@ -1,7 +1,9 @@
 #include "base/pool.h"
 
 #include "base/clock.h"
+#include "base/current_query.h"
 #include "base/memory.h"
+#include "base/query.h"
 #include "base/status.h"
 #include "base/thread.h"
 
@@ -32,6 +34,7 @@ typedef struct Slot {
 typedef struct Running {
     struct Running *next;
     const PoolJob *job;
+    const Query *query; /* The one that its submitter works for, or NULL. */
     Slot *slots;
     uint64_t leader_steps; /* How many steps slot 0 has finished. */
     size_t busy_count;     /* Steps under way in the other slots. */
@@ -112,6 +115,7 @@ static void step_slot(Pool *pool, Running *running, size_t slot) {
     running->slots[slot] = (Slot){.state = SLOT_RUNNING, .seen_steps = running->leader_steps};
     running->busy_count += slot != 0;
     mutex_unlock(&pool->lock);
+    CURRENT_QUERY(running->query);
     StepOutcome outcome = STEP_MORE;
     Status status = running->job->step(running->job->context, slot, &outcome);
     mutex_lock(&pool->lock);
@@ -212,7 +216,9 @@ Status pool_run(Pool *pool, const PoolJob *job) {
     if (pool_thread_count(pool) == 1 || job->slot_count <= 1) {
         return run_alone(job);
     }
-    Running running = {.job = job, .slots = heap_allocate(job->slot_count * sizeof(Slot))};
+    Running running = {.job = job,
+                       .query = current_query(),
+                       .slots = heap_allocate(job->slot_count * sizeof(Slot))};
     mutex_lock(&pool->lock);
     jobs_append(pool, &running);
     event_raise(&pool->work_added);

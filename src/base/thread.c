@@ -22,8 +22,22 @@ enum {
     STACK_CHECKED_BYTES = STACK_BYTES / 4,
 };
 
+static struct timespec timespec_of(int64_t moment_ns) {
+    return (struct timespec){moment_ns / NS_PER_SECOND, moment_ns % NS_PER_SECOND};
+}
+
 void mutex_lock(Mutex *mutex) {
     pthread_mutex_lock(&mutex->handle);
+}
+
+/* By the wall clock, as ThreadSanitizer does not know the call that takes another. */
+bool mutex_lock_within(Mutex *mutex, int64_t timeout_ms) {
+    if (pthread_mutex_trylock(&mutex->handle) == 0) {
+        return true;
+    }
+    struct timespec deadline =
+        timespec_of((clock_wall_us() * NS_PER_US) + (timeout_ms * NS_PER_MS));
+    return pthread_mutex_timedlock(&mutex->handle, &deadline) == 0;
 }
 
 void mutex_unlock(Mutex *mutex) {
@@ -44,7 +58,7 @@ void condition_wait(Condition *condition, Mutex *mutex) {
 }
 
 static bool condition_wait_until(Condition *condition, Mutex *mutex, int64_t deadline_ns) {
-    struct timespec deadline = {deadline_ns / NS_PER_SECOND, deadline_ns % NS_PER_SECOND};
+    struct timespec deadline = timespec_of(deadline_ns);
     return pthread_cond_clockwait(&condition->handle, &mutex->handle, CLOCK_MONOTONIC, &deadline) ==
            0;
 }

@@ -13,6 +13,8 @@ typedef struct Mutex {
 } Mutex;
 
 void mutex_lock(Mutex *mutex);
+/* Returns false on a timeout. */
+bool mutex_lock_within(Mutex *mutex, int64_t timeout_ms);
 void mutex_unlock(Mutex *mutex);
 Mutex *mutex_guard_enter(Mutex *mutex);
 void mutex_guard_leave(Mutex **mutex);

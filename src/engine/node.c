@@ -35,7 +35,6 @@ enum {
     USUAL_LEASE_SECONDS = 10,
     SILENT_SECONDS_MAX = 5, /* Of the catalog, after which the node counts as unwell. */
     MS_PER_SECOND = 1000,
-    NS_PER_US = 1000,
 };
 
 struct Node {

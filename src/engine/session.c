@@ -4,6 +4,7 @@
 #include "base/budget.h"
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/current_query.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/query.h"
@@ -229,6 +230,7 @@ Status session_parse(Session *session, Lexer *lexer, const AstStatement **out) {
 
 MUST_CHECK static Status check_and_run(Session *session, const AstStatement *ast,
                                        const Responder *responder) {
+    CURRENT_QUERY(session->query);
     Status status = access_check_statement(session, ast);
     if (status != OK) {
         warnings_clear(&session->warnings);

@@ -1,6 +1,7 @@
 #include "exec/execute.h"
 
 #include "base/arena.h"
+#include "base/current_query.h"
 #include "base/pool.h"
 #include "base/query.h"
 #include "base/settings.h"
@@ -80,6 +81,8 @@ static size_t count_slots(const Query *query) {
 }
 
 Status execute_plan(Plan *plan, const ExecuteOptions *options) {
+    /* A synchronous view's plan has a query of its own, and runs for the statement that commits. */
+    CURRENT_QUERY(current_query() != NULL ? current_query() : plan->query);
     CLEANUP(arena_cleanup) Arena *arena = arena_create(plan->query->budget);
     Execution execution = {.plan = plan,
                            .slot_count = count_slots(plan->query),

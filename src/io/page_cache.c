@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "base/buffer.h"
+#include "base/current_query.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -162,11 +163,11 @@ size_t page_cache_idle_bytes(const PageCache *cache) {
 }
 
 /* Pins the page. If it is still to be loaded, the job is the caller's. */
-static CachedPage *claim(PageCache *cache, PageKey key) {
+MUST_CHECK static Status claim(PageCache *cache, PageKey key, CachedPage **out) {
     LOCK_GUARD(&cache->lock);
     CachedPage *page = *find_link(cache, key);
     while (page != NULL && page->is_loading) {
-        condition_wait(&cache->loaded, &cache->lock);
+        TRY(current_query_wait(&cache->loaded, &cache->lock));
         page = *find_link(cache, key);
     }
     if (page == NULL) {
@@ -175,12 +176,14 @@ static CachedPage *claim(PageCache *cache, PageKey key) {
         leave_ring(page);
     }
     page->pin_count++;
-    return page;
+    *out = page;
+    return OK;
 }
 
 Status page_cache_pin(PageCache *cache, PageKey key, PageLoader load, void *context,
                       CachedPage **out) {
-    CachedPage *page = claim(cache, key);
+    CachedPage *page = NULL;
+    TRY(claim(cache, key, &page));
     if (page->is_loading) {
         budget_force(cache->budget, sizeof *page);
         Status status = load(context, &page->contents);

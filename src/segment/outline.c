@@ -5,9 +5,9 @@
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/current_query.h"
 #include "base/log.h"
 #include "base/status.h"
-#include "base/thread.h"
 #include "io/file_system.h"
 #include "io/mapping_cache.h"
 #include "io/page_cache.h"
@@ -17,8 +17,8 @@
 #include "segment/sidecar.h"
 #include "segment/stored.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdlib.h>
 
 #define OUTLINE_PAGE UINT64_MAX
@@ -76,30 +76,36 @@ MUST_CHECK static Status open_mapping(Segment *segment, const char *path) {
     return mapping_open(home->mappings, &segment->sidecar, path, verify, segment);
 }
 
-static bool pin_mapping(Segment *segment) {
+/* Fails only where doing without the file would fare no better. */
+MUST_CHECK static Status pin_mapping(Segment *segment, bool *is_pinned) {
     MappingCache *mappings = segment->home->mappings;
-    if (mapping_pin(mappings, &segment->sidecar)) {
-        return true;
+    *is_pinned = mapping_pin(mappings, &segment->sidecar);
+    if (*is_pinned || clock_now_ns() < segment->unmapped_until_ns) {
+        return OK;
     }
-    if (clock_now_ns() < segment->unmapped_until_ns) {
-        return false;
-    }
-    LOCK_GUARD(&segment->lock);
-    if (mapping_pin(mappings, &segment->sidecar)) {
-        return true;
+    TRY_LOCK_GUARD(&segment->lock);
+    *is_pinned = mapping_pin(mappings, &segment->sidecar);
+    if (*is_pinned) {
+        return OK;
     }
     char *path = sidecar_path(segment->home, segment->facts.id, FILE_OF_SIDECAR);
     Status status = open_mapping(segment, path);
-    if (status != OK) {
-        LOG_VERBOSE(LOG_SEGMENT, VERBOSE_EVENTS, "Doing without '%s': %s", path, status_message());
-        segment->unmapped_until_ns = clock_now_ns() + RETRY_PERIOD_NS;
-    }
     free(path);
-    return status == OK;
+    *is_pinned = status == OK;
+    if (status == OK || status == ER_FOREIGN_SOURCE) {
+        return status;
+    }
+    TRY(current_query_check());
+    LOG_VERBOSE(LOG_SEGMENT, VERBOSE_EVENTS, "Segment %016" PRIx64 " does without its sidecar: %s",
+                segment->facts.id, status_message());
+    segment->unmapped_until_ns = clock_now_ns() + RETRY_PERIOD_NS;
+    return OK;
 }
 
 Status outline_pin(Segment *segment, Outline *out) {
-    if (segment->facts.image.length == 0 && pin_mapping(segment)) {
+    bool is_mapped = false;
+    TRY(segment->facts.image.length == 0 ? pin_mapping(segment, &is_mapped) : OK);
+    if (is_mapped) {
         *out = (Outline){(const Sidecar *)segment->sidecar.bytes.data, segment, NULL};
         return OK;
     }

@@ -2,6 +2,7 @@
  * one split. */
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/current_query.h"
 #include "base/query.h"
 #include "base/settings.h"
 #include "base/status.h"
@@ -120,6 +121,7 @@ MUST_CHECK static Status find_cuts(const Plan *plan, size_t node_count, CutList 
 MUST_CHECK static Status offer(Session *session, Permit *permit, size_t node_count, Arena *arena,
                                ScanOffer *out) {
     Query *query = session->query;
+    CURRENT_QUERY(query);
     Store *store = session->engine->store;
     TRY(access_require(session, PRIVILEGE_SELECT, permit->table.database, permit->table.name));
     TRY(store_pin(store, query, permit->table, &permit->snapshot));

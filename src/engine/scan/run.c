@@ -1,6 +1,7 @@
 /* Reading splits, one after another, as one statement of the user who asked for them. */
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/current_query.h"
 #include "base/query.h"
 #include "base/settings.h"
 #include "base/status.h"
@@ -79,6 +80,7 @@ MUST_CHECK static Status read_split(void *context) {
 
 MUST_CHECK static Status read_splits(Session *session, const Permit *permit, const ScanOrder *order,
                                      const Responder *responder) {
+    CURRENT_QUERY(session->query);
     Reading reading = {.responder = responder};
     TRY(split_planner_open(&reading.planner, session, permit));
     TRY(access_require(session, PRIVILEGE_SELECT, permit->table.database, permit->table.name));

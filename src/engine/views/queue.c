@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/clock.h"
+#include "base/current_query.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/query.h"
@@ -70,6 +71,7 @@ MUST_CHECK static Status refresh_view(void *context) {
     Engine *engine = attempt->queue->engine;
     Queued *queued = attempt->queued;
     Query *query = queued->query;
+    CURRENT_QUERY(query);
     query->started_wall_us = clock_wall_us();
     TRY(query_check_cancelled(query));
     /* Each refresh of such a view would make it stale, and so call for another. */

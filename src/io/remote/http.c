@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/current_query.h"
 #include "base/hash.h"
 #include "base/library.h"
 #include "base/memory.h"
@@ -268,9 +269,15 @@ MUST_CHECK static Status watch_for_silence(CURLM *line, Transfer *transfer) {
                                           (long long)timeout_ms));
 }
 
+/* The storage of a cluster has a query of its own, and makes its calls for others. */
+MUST_CHECK static Status check_cancelled(const Query *query) {
+    TRY(query_check_cancelled(query));
+    return current_query_check();
+}
+
 MUST_CHECK static Status run(CURLM *line, const Query *query, Transfer *transfers, size_t count) {
     for (;;) {
-        TRY(query != NULL ? query_check_cancelled(query) : OK);
+        TRY(query != NULL ? check_cancelled(query) : OK);
         bool is_done = true;
         for (Transfer *transfer = transfers; transfer < transfers + count; transfer++) {
             if (transfer->handle != NULL) {

@@ -3,9 +3,9 @@
 #include "base/arena.h"
 #include "base/budget.h"
 #include "base/bytes.h"
+#include "base/current_query.h"
 #include "base/int128.h"
 #include "base/status.h"
-#include "base/thread.h"
 #include "catalog/schema.h"
 #include "segment/encoding/spread.h"
 #include "segment/reader.h"
@@ -98,7 +98,7 @@ Status slice_summary(const TableSlice *slice, SlicedSegmentList segments, size_t
     if (slice->partitions != NULL) {
         return summarize(segments, definition, arena, out);
     }
-    LOCK_GUARD(&snapshot->lock);
+    TRY_LOCK_GUARD(&snapshot->lock);
     ColumnMemory *memory = memory_of(snapshot, column);
     if (memory->summary == NULL) {
         TRY(summarize(segments, definition, snapshot->arena, out));
@@ -172,7 +172,7 @@ Status slice_sample(const TableSlice *slice, SlicedSegmentList segments, size_t 
     if (slice->partitions != NULL) {
         TRY(take_sample(segments, definition, snapshot->home->budget, arena, &sample));
     } else {
-        LOCK_GUARD(&snapshot->lock);
+        TRY_LOCK_GUARD(&snapshot->lock);
         ColumnMemory *memory = memory_of(snapshot, column);
         if (memory->sample == NULL) {
             TRY(take_sample(segments, definition, snapshot->home->budget, snapshot->arena,

@@ -1,6 +1,7 @@
 #include "table/write/transaction.h"
 
 #include "base/arena.h"
+#include "base/current_query.h"
 #include "base/log.h"
 #include "base/query.h"
 #include "base/sorted_list.h"
@@ -286,6 +287,7 @@ static void announce(const Transaction *transaction, const Query *query) {
 }
 
 Status transaction_commit(Transaction *transaction, const Query *query) {
+    CURRENT_QUERY(query);
     CLEANUP(commit_free) Commit commit = commit_create(transaction->store);
     commit.tenure = transaction->tenure;
     Status status = prepare(transaction, query, &commit);

@@ -10,6 +10,7 @@ import pytest
 from tests.interop.cluster.cluster import PASSWORD, Cluster
 from tests.support.process import HOST
 from tests.support.server import rows, value, wait_until
+from tests.support.views import chosen_views, explain, refresh
 
 FILL = "INSERT INTO t SELECT number, md5(number) FROM numbers('number' = '20000')"
 TABLE = "CREATE TABLE t (k BIGINT, v STRING) UNIQUE KEY (k)"
@@ -241,6 +242,72 @@ def test_statements_fail_clearly_in_an_outage_and_work_after_it(start_cluster, s
         assert rows(reader, DIGEST) == answer
         rows(writer, "DELETE FROM t WHERE k > 0")
         assert value(reader, "SELECT count(*) FROM t") == 1
+
+
+def test_a_wait_for_a_silent_store_ends_with_its_statement(start_cluster, services):
+    warm, cold = start_cluster(node_count=2).nodes
+    with warm.connect("db") as writer:
+        rows(writer, TABLE)
+        rows(writer, FILL)
+        rows(writer, "CREATE TABLE other (k BIGINT, v STRING)")
+
+    def error_of(sql):
+        # Without being cancelled, each would wait four times as long as this.
+        with cold.connect("db", read_timeout=10) as session:
+            rows(session, "SET query_timeout = 1")
+            with pytest.raises(pymysql.MySQLError) as caught:
+                rows(session, sql)
+        return caught.value.args[1]
+
+    waiting = [
+        DIGEST,  # Behind the query that fetches the same bytes.
+        "SELECT v FROM t WHERE k > 5",
+        FILL.replace("INTO t", "INTO other"),  # For its upload.
+        "INSERT INTO t VALUES (1, 'late')",  # For the keys that its commit resolves.
+    ]
+    with (
+        cold.connect("db", read_timeout=30) as patient,
+        cold.connect() as killer,
+        ThreadPoolExecutor(1 + len(waiting)) as pool,
+    ):
+        services.minio.process.send_signal(signal.SIGSTOP)
+        try:
+            fetching = pool.submit(rows, patient, DIGEST)
+            wait_until(lambda: DIGEST in str(rows(killer, "SHOW PROCESSLIST")), "it is the first")
+            for error in pool.map(error_of, waiting):
+                assert "Query timeout" in error
+            rows(killer, f"KILL QUERY {patient.thread_id()}")
+            assert "interrupted" in str(fetching.exception(timeout=10))
+        finally:
+            services.minio.process.send_signal(signal.SIGCONT)
+        assert rows(patient, DIGEST)[0][0] == 20000
+        assert value(patient, "SELECT count(*) FROM t WHERE v = 'late'") == 0
+        assert value(patient, "SELECT count(*) FROM other") == 0
+
+
+def test_a_view_that_is_bound_again_in_an_outage_is_used_after_it(start_cluster, services):
+    totals = "SELECT k % 2, sum(n) FROM t GROUP BY k % 2"
+    warm, cold = start_cluster(node_count=2).nodes
+    with warm.connect("db") as writer, cold.connect("db") as reader:
+        rows(
+            writer,
+            "CREATE TABLE t (k BIGINT, v VARCHAR(32), n BIGINT SUM) AGGREGATE KEY (k, v) "
+            "PROPERTIES ('disable_auto_compaction' = 'true')",
+        )
+        rows(writer, f"CREATE MATERIALIZED VIEW v (odd, total) AS {totals}")
+        assert value(reader, "SELECT count(*) FROM t") == 0
+        for _ in range(2):
+            rows(writer, FILL.replace(" FROM", ", 1 FROM"))
+        refresh(writer, "db", "v")
+        services.minio.close()
+        try:
+            rows(reader, "ALTER TABLE t MODIFY COMMENT 'so that its views are bound again'")
+            with pytest.raises(pymysql.MySQLError, match="Bucket 'dory' at"):
+                rows(reader, totals)
+            rows(reader, "SELECT count(*) FROM v")
+        finally:
+            services.minio.start()
+        assert chosen_views(explain(reader, totals)) == ["v"]
 
 
 def test_a_node_that_was_evicted_learns_all_that_it_missed(start_cluster):

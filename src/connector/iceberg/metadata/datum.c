@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/settings.h"
@@ -24,10 +25,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    NS_PER_US = 1000
-};
 
 /* Four bytes of a timestamp are from when the field was a date. */
 static bool decode_number(const IcebergField *field, Bytes datum, Value *raw) {

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/int128.h"
 #include "base/query.h"
 #include "base/settings.h"
@@ -38,7 +39,6 @@
 
 enum {
     EPOCH_YEAR = 1970,
-    NS_PER_US = 1000,
     ORC_SLACK_US = 1000,    /* Some writers keep an ORC timestamp's bounds to the millisecond. */
     PREFIX_BYTES_MAX = 255, /* Of a truncated string that prunes. */
 };
