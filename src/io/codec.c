@@ -25,7 +25,7 @@ enum {
     LZ4_BYTES_MIN = 128,
     ZSTD_BYTES_MIN = 4096,
     ZSTD_LEVEL = 1,
-    /* A table that fits the first cache is a sixth quicker, and costs a thirtieth in size. */
+    /* A table that fits the first cache is up to a quarter quicker, for a few percent of size. */
     ZSTD_HASH_LOG = 12,
 };
 

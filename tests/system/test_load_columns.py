@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 from datetime import datetime
 from decimal import Decimal
 
@@ -59,6 +60,20 @@ def test_the_last_row_of_a_key_wins_in_a_long_body(connection, load, form):
     assert (reply["Status"], reply["NumberTotalRows"]) == ("Success", 120_000), reply
     assert rows(connection, "SELECT count(*), min(v), min(s) FROM t") == [
         (1000, 119_000, f"{119_000:020}")
+    ]
+
+
+def test_a_long_body_may_come_in_pieces_of_any_size(server, database, connection):
+    rows(connection, "CREATE TABLE t (k BIGINT, v BIGINT)")
+    numbers = range(300_000)
+    body = io.BytesIO(encode(pa.table({"k": numbers, "v": [n * 7 for n in numbers]}), "parquet"))
+    pieces = map(body.read, itertools.cycle([1, 300_000, 5000, 70_000, 200_000]))
+    reply = server.stream_load(
+        database, "t", itertools.takewhile(len, pieces), {"format": "parquet"}
+    )
+    assert reply["Status"] == "Success", reply
+    assert rows(connection, "SELECT count(*), sum(k) FROM t WHERE v = k * 7") == [
+        (len(numbers), sum(numbers))
     ]
 
 
