@@ -248,7 +248,8 @@ def test_altered_plans_and_calls_out_of_turn(server, plan):
         scanner.offset = 0
         assert "The offset is 4064" in refusal(scanner.next)[1]
         scanner.offset = first.num_rows
-        assert scanner.next()["k"][0].as_py() == first.num_rows
+        keys = pa.concat_tables([first, *scanner.batches()])["k"].to_pylist()
+        assert sorted(keys) == list(range(COUNT // 4))
         scanner.close()
         assert refusal(scanner.next)[0] == scans.NOT_FOUND
         scanner.open(token, [2])
